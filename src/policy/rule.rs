@@ -1,0 +1,169 @@
+//! What a policy says, once it is parsed.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Expr, Normalizers};
+use crate::value::{Glob, Pattern, Strings, Value};
+
+/// Everything in force for one run. No decision depends on the order of its lists.
+#[derive(Debug, Default)]
+pub struct Policy {
+    pub rules: Vec<Rule>,
+    pub protections: Vec<Protection>,
+    pub waivers: Vec<Waiver>,
+    /// `sha256:…` over the layers' texts and the packs in use. File names and order do not count.
+    pub digest: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Layer {
+    Project,
+    Organisation,
+}
+
+/// One policy file.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Source {
+    /// The name to show: a path, or a bundle's path and a name in it.
+    pub name: String,
+    pub text: String,
+    pub layer: Layer,
+}
+
+/// Where a block was written.
+#[derive(Clone, Debug)]
+pub struct Origin {
+    pub label: String,
+    pub layer: Layer,
+    /// The pack that a rule came from, such as `aws`.
+    pub pack: Option<String>,
+    pub file: String,
+    pub line: usize,
+}
+
+impl Origin {
+    /// Higher outranks lower. A pack sits just below the layer that uses it.
+    pub fn rank(&self) -> (Layer, bool) {
+        (self.layer, self.pack.is_none())
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Rule {
+    pub origin: Origin,
+    pub resources: Vec<Glob>,
+    pub when: Option<Expr>,
+    pub reason: Option<String>,
+    pub mode: Mode,
+    pub match_by: Vec<MatchBy>,
+    pub strings: Strings,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    Enforce,
+    Audit,
+}
+
+/// `index[*].name`, split at its last `[*]`. Several on one collection make one identity.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct MatchBy {
+    pub collection: Pattern,
+    /// Names and indexes only, without wildcards.
+    pub identity: Pattern,
+}
+
+#[derive(Clone, Debug)]
+pub enum Kind {
+    Own(Own),
+    Equivalent(Equivalent),
+    Reveal(Reveal),
+    Fill(Fill),
+    Recompute(Recompute),
+    Deny(Deny),
+}
+
+impl Kind {
+    /// The word that opens such a block.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Own(_) => "own",
+            Self::Equivalent(_) => "equivalent",
+            Self::Reveal(_) => "reveal",
+            Self::Fill(_) => "fill",
+            Self::Recompute(_) => "recompute",
+            Self::Deny(_) => "deny",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Own {
+    pub attributes: Vec<Pattern>,
+    pub elements: Vec<Pattern>,
+    pub keep_if: Option<Expr>,
+    /// `on_edit = "keep"`.
+    pub keep_on_edit: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Equivalent {
+    pub attributes: Vec<Pattern>,
+    /// `as` together with `ignoring`.
+    pub normalizers: Normalizers,
+    /// As written: not yet normalised.
+    pub values: Vec<Vec<Value>>,
+    pub same: Option<Expr>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Reveal {
+    pub attributes: Vec<Pattern>,
+    /// `as_action = "replace"`.
+    pub replace: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Fill {
+    /// `None` is all of them.
+    pub attributes: Option<Vec<Pattern>>,
+    pub except: Vec<Pattern>,
+    pub only_changed: Option<Vec<Pattern>>,
+    pub unless_changed: Option<Vec<Pattern>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Recompute {
+    pub attributes: Vec<Pattern>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Deny {
+    pub message: String,
+    /// `severity = "warning"`.
+    pub warn_only: bool,
+}
+
+/// A `protect` block.
+#[derive(Clone, Debug)]
+pub struct Protection {
+    pub origin: Origin,
+    pub resources: Vec<Glob>,
+    pub attributes: Vec<Pattern>,
+    pub match_by: Vec<MatchBy>,
+}
+
+/// A `waive` block.
+#[derive(Clone, Debug)]
+pub struct Waiver {
+    pub origin: Origin,
+    /// The label of the `deny` that it lifts, in its own layer or a lower one.
+    pub rule: String,
+    pub when: Option<Expr>,
+    /// The last day, in UTC, on which it holds.
+    pub expires: jiff::civil::Date,
+    pub reason: String,
+}

@@ -1,0 +1,1 @@
+//! Rules that would remove the noise from a plan.

@@ -1,0 +1,40 @@
+//! The JSON form of values, which a provider may use instead of msgpack.
+
+use std::sync::Arc;
+
+use serde_json::Value as Json;
+
+use super::{Fields, MapKind, SeqKind, Type, Value, ValueError};
+
+impl Value {
+    /// Reads Terraform's JSON encoding, in which a dynamic value is `{"type": …, "value": …}`.
+    pub fn from_typed_json(json: &Json, ty: &Type) -> Result<Value, ValueError> {
+        let wrong = || ValueError(format!("a value is not a well-formed {}", ty.name()));
+        match (json, ty) {
+            (Json::Null, _) => Ok(Self::Null(ty.clone())),
+            (_, Type::Dynamic) => {
+                let actual = json.get("type").cloned().ok_or_else(wrong)?;
+                let actual = Type::try_from(actual).map_err(|_| wrong())?;
+                Self::from_typed_json(json.get("value").ok_or_else(wrong)?, &actual)
+            }
+            (Json::Bool(flag), _) => Self::Bool(*flag).convert(ty),
+            (Json::Number(number), _) => Self::Number(number.as_str().parse()?).convert(ty),
+            (Json::String(text), _) => Self::from(text.as_str()).convert(ty),
+            (Json::Array(given), _) => {
+                let kind = SeqKind::of(ty, given.len()).ok_or_else(wrong)?;
+                let items: Result<_, _> = (given.iter().enumerate())
+                    .map(|(at, item)| Self::from_typed_json(item, ty.item(at).ok_or_else(wrong)?))
+                    .collect();
+                Ok(Self::Seq(kind, Arc::new(items?)))
+            }
+            (Json::Object(given), _) => {
+                let mut fields = Fields::new();
+                for (name, field) in given {
+                    let field = Self::from_typed_json(field, ty.field(name).ok_or_else(wrong)?)?;
+                    fields.insert(name.as_str().into(), field);
+                }
+                Self::Map(MapKind::Object, Arc::new(fields)).convert(ty)
+            }
+        }
+    }
+}

@@ -1,0 +1,295 @@
+//! A resource type's schema, and a cursor that follows a path through it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Pattern, Selector, Slot, Text, Type, Value};
+
+/// The attributes and nested blocks of an object, under one namespace as in its value.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Block {
+    pub attributes: BTreeMap<Text, Attribute>,
+}
+
+/// An attribute or a nested block. A block counts as `configurable` and not `computed`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Attribute {
+    pub ty: Type,
+    pub nested: Option<Nested>,
+    pub required: bool,
+    /// Required or optional.
+    pub configurable: bool,
+    pub computed: bool,
+    pub sensitive: bool,
+    pub write_only: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Nested {
+    pub nesting: Nesting,
+    pub block: Block,
+    /// Written as blocks rather than assigned with `=`.
+    pub is_block: bool,
+    /// The schema allows at most one element.
+    pub single: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Nesting {
+    Single,
+    List,
+    Set,
+    Map,
+}
+
+impl Attribute {
+    /// An optional attribute with no other flag.
+    pub fn optional(ty: Type) -> Self {
+        Self {
+            ty,
+            nested: None,
+            required: false,
+            configurable: true,
+            computed: false,
+            sensitive: false,
+            write_only: false,
+        }
+    }
+
+    /// An optional nested attribute or block with no other flag.
+    pub fn nested(nested: Nested) -> Self {
+        let object = nested.block.ty();
+        let ty = match nested.nesting {
+            Nesting::Single => object,
+            // Blocks with a dynamic attribute may differ in type, so they travel as a tuple or object.
+            Nesting::List | Nesting::Map if nested.is_block && object.has_dynamic() => {
+                Type::Dynamic
+            }
+            Nesting::List => Type::List(object.into()),
+            Nesting::Set => Type::Set(object.into()),
+            Nesting::Map => Type::Map(object.into()),
+        };
+        Self { nested: Some(nested), ..Self::optional(ty) }
+    }
+}
+
+impl Block {
+    /// The type of this block's values.
+    pub fn ty(&self) -> Type {
+        let types =
+            self.attributes.iter().map(|(name, attribute)| (name.clone(), attribute.ty.clone()));
+        Type::Object(Arc::new(types.collect()))
+    }
+
+    pub fn root(&self) -> Node<'_> {
+        Node { shape: Shape::Block(self), attribute: None, sensitive: false, write_only: false }
+    }
+}
+
+/// A place in a schema. Flags are inherited from the attributes above it.
+#[derive(Clone, Copy, Debug)]
+pub struct Node<'a> {
+    shape: Shape<'a>,
+    /// Set where this place is itself an attribute or a nested block.
+    pub attribute: Option<&'a Attribute>,
+    pub sensitive: bool,
+    pub write_only: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Shape<'a> {
+    Block(&'a Block),
+    Blocks(&'a Nested),
+    Typed(&'a Type),
+}
+
+/// Why a pattern matches nothing in a schema.
+#[derive(Debug, PartialEq, Eq)]
+pub struct PathError {
+    /// The number of the first selector that fits nothing, from 0.
+    pub step: usize,
+    /// The names that exist at that point; none where a list, set or plain value is.
+    pub names: Vec<Text>,
+    /// What is at that point: "object", "list", "string" and so on.
+    pub found: &'static str,
+}
+
+impl<'a> Node<'a> {
+    /// The attribute or map entry `name`. What the schema does not describe is dynamic.
+    pub fn field(self, name: &str) -> Self {
+        let attribute = self.block().and_then(|block| block.attributes.get(name));
+        match (attribute, self.shape) {
+            (Some(attribute), _) => Self {
+                shape: match &attribute.nested {
+                    Some(nested) if nested.nesting == Nesting::Single => {
+                        Shape::Block(&nested.block)
+                    }
+                    Some(nested) => Shape::Blocks(nested),
+                    None => Shape::Typed(&attribute.ty),
+                },
+                attribute: Some(attribute),
+                sensitive: self.sensitive || attribute.sensitive,
+                write_only: self.write_only || attribute.write_only,
+            },
+            (None, Shape::Typed(ty)) => self.typed(ty.field(name)),
+            (None, _) => self.item(0),
+        }
+    }
+
+    pub fn item(self, index: usize) -> Self {
+        match self.shape {
+            Shape::Blocks(nested) => {
+                Self { shape: Shape::Block(&nested.block), attribute: None, ..self }
+            }
+            Shape::Typed(ty) => self.typed(ty.item(index)),
+            Shape::Block(_) => self.typed(None),
+        }
+    }
+
+    pub fn at(self, position: &[Slot]) -> Self {
+        position.iter().fold(self, |node, slot| match slot {
+            Slot::Field(name) => node.field(name),
+            Slot::Item(index) => node.item(*index),
+        })
+    }
+
+    fn typed(self, ty: Option<&'a Type>) -> Self {
+        static DYNAMIC: Type = Type::Dynamic;
+        Self { shape: Shape::Typed(ty.unwrap_or(&DYNAMIC)), attribute: None, ..self }
+    }
+
+    /// The block that describes this place, if it is one object with attributes of its own.
+    pub fn block(self) -> Option<&'a Block> {
+        match self.shape {
+            Shape::Block(block) => Some(block),
+            _ => None,
+        }
+    }
+
+    /// The description of this place, if it is a list, set or map of such objects.
+    pub fn blocks(self) -> Option<&'a Nested> {
+        match self.shape {
+            Shape::Blocks(nested) => Some(nested),
+            _ => None,
+        }
+    }
+
+    /// Whether this is a dynamically typed attribute or lies inside one.
+    pub fn is_dynamic(self) -> bool {
+        matches!(self.shape, Shape::Typed(Type::Dynamic))
+    }
+
+    /// Whether the schema fixes the names in this value, so that none can come or go.
+    pub fn has_fixed_names(self) -> bool {
+        matches!(self.shape, Shape::Block(_) | Shape::Typed(Type::Object(_)))
+    }
+
+    /// Whether the schema fixes the length of this value.
+    pub fn has_fixed_length(self) -> bool {
+        matches!(self.shape, Shape::Typed(Type::Tuple(_)))
+    }
+
+    pub fn is_computed(self) -> bool {
+        self.attribute.is_some_and(|attribute| attribute.computed)
+    }
+
+    /// Whether `value`, which is at this place, has a write-only attribute set.
+    pub fn holds_write_only(self, value: &Value) -> bool {
+        let mut fields = value.fields().iter();
+        let mut items = value.items().iter();
+        match self.shape {
+            _ if self.write_only => !value.is_null(),
+            Shape::Typed(_) => false,
+            _ => {
+                fields.any(|(name, field)| self.field(name).holds_write_only(field))
+                    || items.any(|item| self.item(0).holds_write_only(item))
+            }
+        }
+    }
+
+    /// The word for what is here: "object", "list", "string" and so on.
+    pub fn kind(self) -> &'static str {
+        match self.shape {
+            Shape::Typed(ty) => ty.name(),
+            Shape::Blocks(Nested { nesting: Nesting::List, .. }) => "list",
+            Shape::Blocks(Nested { nesting: Nesting::Set, .. }) => "set",
+            Shape::Blocks(Nested { nesting: Nesting::Map, .. }) => "map",
+            _ => "object",
+        }
+    }
+
+    fn names(self) -> Vec<Text> {
+        match self.shape {
+            Shape::Block(block) => block.attributes.keys().cloned().collect(),
+            Shape::Typed(Type::Object(types)) => types.keys().cloned().collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The places one step down that `selector` can pick.
+    fn select(self, selector: &Selector, keyed: bool) -> Vec<Self> {
+        let any = matches!(selector, Selector::Each | Selector::Deep);
+        match (self.shape, self.kind(), selector) {
+            (_, "object", _) => (self.names().iter())
+                .filter(|name| {
+                    any || matches!(selector, Selector::Name(glob) if glob.matches(name))
+                })
+                .map(|name| self.field(name))
+                .collect(),
+            (_, "map" | "dynamic", _) => vec![self.field("")],
+            (_, "list" | "set" | "tuple", Selector::Name(_)) if !keyed => Vec::new(),
+            (Shape::Typed(Type::Tuple(types)), ..) => (0..types.len())
+                .filter(|at| !matches!(selector, Selector::Index(index) if index != at))
+                .map(|at| self.item(at))
+                .collect(),
+            (_, "list" | "set", _) => vec![self.item(0)],
+            _ => Vec::new(),
+        }
+    }
+
+    /// Every place that `pattern` can name.
+    ///
+    /// `keyed` says whether the list or set that the given selectors lead to has identities,
+    /// without which a name cannot pick one of its elements.
+    pub fn resolve(
+        self,
+        pattern: &Pattern,
+        keyed: impl Fn(&[Selector]) -> bool,
+    ) -> Result<Vec<Self>, PathError> {
+        let mut places = vec![self];
+        for (step, selector) in pattern.0.iter().enumerate() {
+            let keyed = keyed(pattern.0.get(..step).unwrap_or_default());
+            let next: Vec<Self> = match selector {
+                Selector::Deep => Self::with_descendants(&places),
+                _ => places.iter().flat_map(|place| place.select(selector, keyed)).collect(),
+            };
+            if next.is_empty() {
+                let place = places.first().copied().unwrap_or(self);
+                return Err(PathError { step, names: place.names(), found: place.kind() });
+            }
+            places = next;
+        }
+        Ok(places)
+    }
+
+    fn with_descendants(places: &[Self]) -> Vec<Self> {
+        let address = |node: &Self| match node.shape {
+            Shape::Block(block) => (0, std::ptr::from_ref(block).addr()),
+            Shape::Blocks(nested) => (1, std::ptr::from_ref(nested).addr()),
+            Shape::Typed(ty) => (2, std::ptr::from_ref(ty).addr()),
+        };
+        let mut seen = std::collections::HashSet::new();
+        let (mut found, mut waiting) = (Vec::new(), places.to_vec());
+        while let Some(place) = waiting.pop() {
+            if seen.insert((address(&place), place.attribute.map(std::ptr::from_ref))) {
+                waiting.extend(place.select(&Selector::Each, false));
+                found.push(place);
+            }
+        }
+        found.reverse();
+        found
+    }
+}
