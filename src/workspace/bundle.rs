@@ -1,0 +1,189 @@
+//! Signed policy bundles, and the organisation's list of those that it trusts.
+
+use std::io::Cursor;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail};
+use minisign::{PublicKey, SignatureBox};
+use serde::{Deserialize, Serialize};
+
+use super::files;
+use super::loose_hcl::{self, Item, Node};
+use crate::policy::{Layer, Source};
+
+/// The file in an organisation folder that names bundles and their keys.
+pub const TRUST_FILE: &str = "trusted-bundles.hcl";
+
+const FORMAT: u32 = 1;
+
+#[derive(Debug, Serialize, Deserialize)]
+struct Bundle {
+    trueplan_bundle: u32,
+    version: String,
+    files: Vec<Member>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct Member {
+    name: String,
+    text: String,
+}
+
+/// The bytes of a bundle. They depend only on `version` and the files' base names and texts.
+pub fn pack(version: &str, sources: &[Source]) -> Result<Vec<u8>> {
+    version_numbers(version)?;
+    let member = |source: &Source| Member {
+        name: source.name.rsplit('/').next().unwrap_or_default().into(),
+        text: source.text.clone(),
+    };
+    let mut files: Vec<_> = sources.iter().map(member).collect();
+    files.sort_by(|a, b| (&a.name, &a.text).cmp(&(&b.name, &b.text)));
+    let bundle = Bundle { trueplan_bundle: FORMAT, version: version.into(), files };
+    Ok((serde_json::to_string_pretty(&bundle)? + "\n").into())
+}
+
+/// Where minisign puts the signature of `file`.
+pub fn signature_path(file: &Path) -> PathBuf {
+    file.with_added_extension("minisig")
+}
+
+/// The files of every bundle that the trust file in `folder` names, if there is such a file.
+/// A relative path is looked for in `folder` and then in each folder of `checkout`.
+pub(super) fn trusted(folder: &Path, checkout: &[&Path]) -> Result<Vec<Source>> {
+    let path = folder.join(TRUST_FILE);
+    if !files::exists(&path)? {
+        return Ok(Vec::new());
+    }
+    let text = files::read_text(&path)?;
+    let roots = [&[folder], checkout].concat();
+    let mut sources = Vec::new();
+    for item in &loose_hcl::parse(&text, &path)?.items {
+        let place = loose_hcl::place(&text, &path, item.span.start);
+        let trust = Trust::read(item).with_context(|| place.clone())?;
+        let opened = trust.open(&roots);
+        sources.extend(
+            opened.with_context(|| format!("cannot use the bundle that {place} requires"))?,
+        );
+    }
+    Ok(sources)
+}
+
+/// A `bundle` block.
+struct Trust {
+    path: PathBuf,
+    keys: Vec<PublicKey>,
+    min_version: Option<String>,
+}
+
+impl Trust {
+    fn read(item: &Item) -> Result<Self> {
+        let ("bundle", Node::Object(body)) = (item.key.as_str(), &item.value) else {
+            bail!("this file holds only `bundle {{ path = …, keys = […] }}` blocks");
+        };
+        for Item { key, .. } in &body.items {
+            if !["path", "keys", "min_version"].contains(&key.as_str()) {
+                bail!("a bundle takes `path`, `keys` and `min_version`, not `{key}`");
+            }
+            if body.all(key).count() > 1 {
+                bail!("`{key}` is set twice");
+            }
+        }
+        let key = |node: &Node| PublicKey::from_base64(node.text()?.trim().lines().last()?).ok();
+        let keys = body.get("keys").map_or(&[][..], Node::elements).iter().map(key);
+        let keys = keys.collect::<Option<Vec<_>>>().filter(|keys| !keys.is_empty());
+        let min_version = match body.get("min_version") {
+            None => None,
+            Some(Node::Text(version) | Node::Word(version)) => Some(version.clone()),
+            Some(_) => bail!("`min_version` must be a version such as \"7\""),
+        };
+        Ok(Self {
+            path: body.get("path").and_then(Node::text).context("a bundle needs a `path`")?.into(),
+            keys: keys.context(
+                "`keys` must list minisign public keys: the line of a .pub file that starts with RW",
+            )?,
+            min_version,
+        })
+    }
+
+    fn open(&self, roots: &[&Path]) -> Result<Vec<Source>> {
+        let mut places: Vec<_> = roots.iter().map(|root| root.join(&self.path)).collect();
+        places.dedup();
+        let Some(path) = places.iter().find(|path| path.is_file()) else {
+            let places: Vec<_> = places.iter().map(|path| path.display().to_string()).collect();
+            bail!("it is missing. Put it and its signature at {}", places.join(" or "));
+        };
+        let bytes = files::read(path)?;
+        self.verify(path, &bytes)?;
+        let Bundle { version, files, .. } = unpack(&bytes, path)?;
+        if let Some(least) = &self.min_version
+            && version_numbers(&version)? < version_numbers(least)?
+        {
+            bail!("{} is version {version}. Fetch version {least} or later", path.display());
+        }
+        let source = |Member { name, text }| Source {
+            name: format!("{}@{version}/{name}", path.display()),
+            text,
+            layer: Layer::Organisation,
+        };
+        Ok(files.into_iter().map(source).collect())
+    }
+
+    fn verify(&self, path: &Path, bytes: &[u8]) -> Result<()> {
+        let (name, signed) = (path.display(), signature_path(path));
+        if !files::exists(&signed)? {
+            bail!("{name} is not signed: {} is missing. Fetch both again", signed.display());
+        }
+        let damaged =
+            || anyhow!("{} is not a minisign signature. Fetch it again", signed.display());
+        let signature =
+            SignatureBox::from_string(&files::read_text(&signed)?).map_err(|_| damaged())?;
+        let Some(key) = self.keys.iter().find(|key| key.keynum() == signature.keynum()) else {
+            bail!("{name} is signed with a key that is not among the trusted `keys`");
+        };
+        let (quiet, print, allow_legacy) = (true, false, true);
+        minisign::verify(key, &signature, Cursor::new(bytes), quiet, print, allow_legacy).map_err(
+            |_| anyhow!("{name} or its signature was altered after signing. Fetch both again"),
+        )
+    }
+}
+
+fn unpack(bytes: &[u8], path: &Path) -> Result<Bundle> {
+    #[derive(Deserialize)]
+    struct Header {
+        trueplan_bundle: u32,
+    }
+    let foreign = || format!("{} was not made by `trueplan bundle`", path.display());
+    let format = serde_json::from_slice::<Header>(bytes).with_context(foreign)?.trueplan_bundle;
+    if format != FORMAT {
+        bail!("{} has format {format}, which needs a later trueplan", path.display());
+    }
+    serde_json::from_slice(bytes).with_context(foreign)
+}
+
+/// `2026.3.1` as numbers that compare as versions do.
+fn version_numbers(version: &str) -> Result<Vec<u64>> {
+    let parts = version.strip_prefix('v').unwrap_or(version).split('.');
+    let mut numbers: Vec<u64> = (parts.map(str::parse).collect::<Result<_, _>>().ok())
+        .with_context(|| format!("{version:?} is not a version such as 7 or 2026.3.1"))?;
+    while numbers.pop_if(|last| *last == 0).is_some() {}
+    Ok(numbers)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn versions_compare_by_number() {
+        let numbers = |version| version_numbers(version).unwrap();
+        assert!(numbers("1.10") > numbers("v1.9.9"));
+        assert_eq!(numbers("2"), numbers("2.0"));
+        assert!(version_numbers("latest").is_err());
+    }
+
+    #[test]
+    fn a_later_format_is_named() {
+        let error = unpack(br#"{"trueplan_bundle": 2}"#, Path::new("b")).unwrap_err();
+        assert_eq!(error.to_string(), "b has format 2, which needs a later trueplan");
+    }
+}
