@@ -1,10 +1,23 @@
 //! HCL text into rules: the parser, expressions and normalisers.
 
+mod blocks;
+mod compile;
+mod expr;
+mod file;
+mod fit;
+mod normalize;
+mod packs;
+mod paths;
+mod problems;
+mod reader;
 mod rule;
+mod syntax;
 
+pub use compile::{compile, compile_sound_parts};
+pub use expr::{EvalError, Expr, Scope};
+pub use file::{File, MAX_FILE_BYTES, Place};
+pub use normalize::{Normalizers, Unreadable};
+pub use paths::Written;
+pub use problems::{Problem, Problems, did_you_mean};
+pub use reader::{Arguments, Reader};
 pub use rule::*;
-
-#[derive(Clone, Debug)]
-pub struct Expr;
-#[derive(Clone, Debug)]
-pub struct Normalizers;

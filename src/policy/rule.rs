@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Expr, Normalizers};
+use super::{Expr, Normalizers, Place, Written};
 use crate::value::{Glob, Pattern, Strings, Value};
 
 /// Everything in force for one run. No decision depends on the order of its lists.
@@ -40,6 +40,8 @@ pub struct Origin {
     pub pack: Option<String>,
     pub file: String,
     pub line: usize,
+    /// The block's kind and label.
+    pub place: Place,
 }
 
 impl Origin {
@@ -59,6 +61,22 @@ pub struct Rule {
     pub match_by: Vec<MatchBy>,
     pub strings: Strings,
     pub kind: Kind,
+    pub spelling: Spelling,
+}
+
+/// Where a block's types and paths were written, for pointing at them.
+#[derive(Clone, Debug, Default)]
+pub struct Spelling {
+    /// One for each of the block's `resources`.
+    pub resources: Vec<Place>,
+    /// Each path into the resource, with the argument that holds it.
+    pub paths: Vec<(&'static str, Written)>,
+}
+
+impl Spelling {
+    pub fn of<'a>(&'a self, arguments: &'a [&str]) -> impl Iterator<Item = &'a Written> {
+        self.paths.iter().filter(|(name, _)| arguments.contains(name)).map(|(_, path)| path)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -154,6 +172,7 @@ pub struct Protection {
     pub resources: Vec<Glob>,
     pub attributes: Vec<Pattern>,
     pub match_by: Vec<MatchBy>,
+    pub spelling: Spelling,
 }
 
 /// A `waive` block.

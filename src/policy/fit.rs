@@ -1,0 +1,132 @@
+//! Whether a rule applies to a resource type, judged by the type's schema.
+
+use super::{
+    Expr, Kind, MatchBy, Origin, Problem, Problems, Protection, Rule, Written, did_you_mean,
+};
+use crate::value::{Block, Glob, Node, PathError, Pattern, Selector};
+
+/// One resource type's schema, as a block with its `match_by` sees it.
+pub struct Fitting<'a> {
+    pub type_name: &'a str,
+    pub schema: &'a Block,
+    pub match_by: &'a [MatchBy],
+}
+
+impl Rule {
+    pub fn names(&self, type_name: &str) -> bool {
+        self.resources.iter().any(|glob| glob.matches(type_name))
+    }
+
+    /// Whether the rule applies to a type that it [names](Self::names).
+    ///
+    /// A path that the type lacks is an error if the type was named in full, outside a pack.
+    pub fn fits(&self, type_name: &str, schema: &Block) -> Result<bool, Problems> {
+        let fitting = Fitting { type_name, schema, match_by: &self.match_by };
+        if is_strict(&self.origin, &self.resources, type_name) {
+            let arguments = self.spelling.paths.iter().map(|(_, path)| path);
+            return fitting
+                .typos(arguments.chain(self.conditions().flat_map(Expr::changed)))
+                .or(true);
+        }
+        let when = self.when.as_ref();
+        let mut reads = when.into_iter().flat_map(Expr::reads);
+        Ok(fitting.has_any(self.spelling.of(&["attributes", "elements"]))
+            && fitting.has_any(self.spelling.of(&["only_changed"]))
+            && fitting.has_any(self.spelling.of(&["unless_changed"]))
+            && fitting.has_any(when.into_iter().flat_map(Expr::changed))
+            && reads.all(|read| read.is_guarded || fitting.resolve(&read.path.pattern).is_ok()))
+    }
+
+    /// `when`, `keep_if` and `same`, where set.
+    pub fn conditions(&self) -> impl Iterator<Item = &Expr> {
+        self.when.iter().chain(match &self.kind {
+            Kind::Own(own) => own.keep_if.as_ref(),
+            Kind::Equivalent(equivalent) => equivalent.same.as_ref(),
+            _ => None,
+        })
+    }
+}
+
+impl Protection {
+    pub fn names(&self, type_name: &str) -> bool {
+        self.resources.iter().any(|glob| glob.matches(type_name))
+    }
+
+    /// As [`Rule::fits`].
+    pub fn fits(&self, type_name: &str, schema: &Block) -> Result<bool, Problems> {
+        let fitting = Fitting { type_name, schema, match_by: &self.match_by };
+        if is_strict(&self.origin, &self.resources, type_name) {
+            return fitting.typos(self.spelling.paths.iter().map(|(_, path)| path)).or(true);
+        }
+        Ok(fitting.has_any(self.spelling.of(&["attributes"])))
+    }
+}
+
+/// A pack serves every release of a provider, so what one of them lacks is no mistake.
+fn is_strict(origin: &Origin, resources: &[Glob], type_name: &str) -> bool {
+    origin.pack.is_none() && resources.iter().any(|glob| *glob.0 == *type_name)
+}
+
+impl<'a> Fitting<'a> {
+    pub fn resolve(&self, pattern: &Pattern) -> Result<Vec<Node<'a>>, PathError> {
+        let keyed = |path: &[Selector]| {
+            self.match_by.iter().any(|key| may_coincide(&key.collection.0, path))
+        };
+        self.schema.root().resolve(pattern, keyed)
+    }
+
+    /// Whether one of `paths` exists, or there are none.
+    fn has_any<'w>(&self, paths: impl Iterator<Item = &'w Written>) -> bool {
+        let mut paths = paths.peekable();
+        paths.peek().is_none() || paths.any(|path| self.resolve(&path.pattern).is_ok())
+    }
+
+    fn typos<'w>(&self, paths: impl Iterator<Item = &'w Written>) -> Problems {
+        Problems(paths.filter_map(|path| self.typo(path)).collect())
+    }
+
+    /// What is wrong with a path that leaves the schema before any wildcard in a name.
+    pub fn typo(&self, path: &Written) -> Option<Problem> {
+        let error = self.resolve(&path.pattern).err()?;
+        let reached = Pattern(path.pattern.0.get(..=error.step)?.into());
+        let (failed, parent) = reached.0.split_last()?;
+        let on_list = matches!(error.found, "list" | "set" | "tuple");
+        if reached.is_wild() && (!on_list || Pattern(parent.into()).is_wild()) {
+            return None;
+        }
+        let parent = Pattern(parent.into());
+        let hint = match (failed, error.found) {
+            (Selector::Name(Glob(name)), "object") => match &**name {
+                "prior" | "config" | "planned" if error.step == 0 => {
+                    Some(format!("a path starts at the attribute: leave out `{name}.`"))
+                }
+                "all" if error.step == 0 => Some("write \"*\" for every attribute".into()),
+                name => did_you_mean(name, error.names.iter().map(|name| &**name)),
+            },
+            (_, "object") => Some(format!("`{parent}` is one object: leave out the index")),
+            (Selector::Name(_), found) if on_list => Some(format!(
+                "`{parent}` is a {found}: go through `{parent}[0]` or `{parent}[*]`, \
+                 or set `match_by` to pick an element by name"
+            )),
+            (_, found) if on_list => Some(format!("the {found} `{parent}` is shorter than that")),
+            (_, found) => Some(format!(
+                "`{parent}` is a {found} and has no parts; a key with dots goes in brackets: [\"a.b\"]"
+            )),
+        };
+        let message = format!("`{}` has no `{reached}`", self.type_name);
+        Some(Problem::error(&path.place, message).hint_if(hint))
+    }
+}
+
+/// Whether two paths may name one place. In doubt they may.
+fn may_coincide(a: &[Selector], b: &[Selector]) -> bool {
+    let agree = |pair: (&Selector, &Selector)| match pair {
+        (Selector::Name(a), Selector::Name(b)) => a.matches(&b.0) || b.matches(&a.0),
+        (Selector::Index(a), Selector::Index(b)) => a == b,
+        _ => true,
+    };
+    if a.contains(&Selector::Deep) || b.contains(&Selector::Deep) {
+        return a.last().zip(b.last()).is_some_and(agree);
+    }
+    a.len() == b.len() && a.iter().zip(b).all(agree)
+}

@@ -1,0 +1,115 @@
+//! Strict JSON: exact numbers, no duplicate keys, nothing after the value.
+
+use std::cell::Cell;
+use std::fmt;
+
+use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
+
+use super::{
+    MARK, MAX_DOCUMENT_BYTES, MAX_DOCUMENT_DEPTH, MAX_DOCUMENT_VALUES, Normal, Unreadable,
+};
+use crate::value::{Fields, Number, Value};
+
+pub fn decode(text: &str) -> Normal {
+    if text.len() > MAX_DOCUMENT_BYTES {
+        return Err(Unreadable::TooLarge);
+    }
+    let state = State::default();
+    let mut json = serde_json::Deserializer::from_str(text);
+    let value = Decoder { depth: 0, state: &state }.deserialize(&mut json);
+    let whole = value.and_then(|value| json.end().map(|()| value));
+    whole.map_err(|_| state.limit.get().unwrap_or(Unreadable::Malformed))
+}
+
+#[derive(Default)]
+struct State {
+    values: Cell<usize>,
+    limit: Cell<Option<Unreadable>>,
+    /// The value just read was the digits of a number. serde_json hands an exact number over as
+    /// a map of one entry, and that entry is the only owned string that it ever yields.
+    was_digits: Cell<bool>,
+}
+
+#[derive(Clone, Copy)]
+struct Decoder<'a> {
+    depth: usize,
+    state: &'a State,
+}
+
+impl Decoder<'_> {
+    fn inner(self) -> Self {
+        Self { depth: self.depth + 1, ..self }
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Decoder<'_> {
+    type Value = Value;
+
+    fn deserialize<D: de::Deserializer<'de>>(self, json: D) -> Result<Value, D::Error> {
+        let State { values, limit, .. } = self.state;
+        values.set(values.get() + 1);
+        if self.depth > MAX_DOCUMENT_DEPTH {
+            limit.set(Some(Unreadable::TooDeep));
+        } else if values.get() > MAX_DOCUMENT_VALUES {
+            limit.set(Some(Unreadable::TooMany));
+        }
+        limit
+            .get()
+            .map_or_else(|| json.deserialize_any(self), |limit| Err(de::Error::custom(limit)))
+    }
+}
+
+impl<'de> Visitor<'de> for Decoder<'_> {
+    type Value = Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("JSON")
+    }
+
+    fn visit_unit<E>(self) -> Result<Value, E> {
+        Ok(Value::null())
+    }
+
+    fn visit_bool<E>(self, flag: bool) -> Result<Value, E> {
+        Ok(flag.into())
+    }
+
+    fn visit_i64<E>(self, whole: i64) -> Result<Value, E> {
+        Ok(Number::from(i128::from(whole)).into())
+    }
+
+    fn visit_u64<E>(self, whole: u64) -> Result<Value, E> {
+        Ok(Number::from(i128::from(whole)).into())
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Value, E> {
+        Ok(text.into())
+    }
+
+    fn visit_string<E: de::Error>(self, digits: String) -> Result<Value, E> {
+        self.state.was_digits.set(true);
+        digits.parse().map(Value::Number).map_err(E::custom)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<Value, A::Error> {
+        let mut items = Vec::new();
+        while let Some(item) = seq.next_element_seed(self.inner())? {
+            items.push(item);
+        }
+        Ok(Value::tuple(items))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
+        let mut fields = Fields::new();
+        while let Some(key) = map.next_key::<String>()? {
+            let value = map.next_value_seed(self.inner())?;
+            if self.state.was_digits.take() {
+                return Ok(value);
+            }
+            if key.starts_with(MARK) || fields.insert(key.into(), value).is_some() {
+                return Err(de::Error::custom("a key is repeated or reserved"));
+            }
+        }
+        Ok(Value::object(fields))
+    }
+}

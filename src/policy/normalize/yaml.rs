@@ -1,0 +1,213 @@
+//! YAML with its aliases expanded, within a budget.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use saphyr_parser::{Event, Parser, ScalarStyle, StrInput, Tag};
+
+use super::{
+    MARK, MAX_DOCUMENT_BYTES, MAX_DOCUMENT_DEPTH, MAX_DOCUMENT_VALUES, Unreadable, marked,
+};
+use crate::value::{Fields, Number, Text, Value};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reading {
+    /// What YAML 1.1 and 1.2 read differently, or a tag gives meaning to, equals only itself.
+    Cautious,
+    /// As `yamldecode` does: `yes` is true, `<<` merges, and every key is a string.
+    Terraform,
+}
+
+/// Each document in `text`.
+pub fn decode(text: &str, reading: Reading) -> Result<Vec<Value>, Unreadable> {
+    if text.len() > MAX_DOCUMENT_BYTES {
+        return Err(Unreadable::TooLarge);
+    }
+    // The parser takes a NUL for the end, and would hide whatever follows it.
+    if text.contains('\0') {
+        return Err(Unreadable::Malformed);
+    }
+    let events = Parser::new_from_str(text.trim_start_matches('\u{feff}'));
+    let mut decoder = Decoder { events, reading, anchors: HashMap::new(), values: 0, deepest: 0 };
+    let mut documents = Vec::new();
+    loop {
+        match decoder.next()? {
+            Event::StreamEnd => return Ok(documents),
+            Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd => {}
+            event => documents.push(decoder.node(event, 0)?),
+        }
+    }
+}
+
+struct Anchored {
+    value: Value,
+    values: usize,
+    height: usize,
+}
+
+struct Decoder<'a> {
+    events: Parser<'a, StrInput<'a>>,
+    reading: Reading,
+    anchors: HashMap<usize, Anchored>,
+    /// How many values the text has expanded to so far. A long string counts as several.
+    values: usize,
+    /// The greatest depth reached inside the node being read.
+    deepest: usize,
+}
+
+impl<'a> Decoder<'a> {
+    fn next(&mut self) -> Result<Event<'a>, Unreadable> {
+        match self.events.next_event() {
+            Some(Ok((event, _))) => Ok(event),
+            Some(Err(error)) if error.info().contains("recursion limit") => {
+                Err(Unreadable::TooDeep)
+            }
+            _ => Err(Unreadable::Malformed),
+        }
+    }
+
+    fn grow(&mut self, values: usize, depth: usize) -> Result<(), Unreadable> {
+        self.values += values;
+        self.deepest = self.deepest.max(depth);
+        if depth > MAX_DOCUMENT_DEPTH {
+            return Err(Unreadable::TooDeep);
+        }
+        if self.values > MAX_DOCUMENT_VALUES { Err(Unreadable::TooMany) } else { Ok(()) }
+    }
+
+    fn node(&mut self, event: Event<'a>, depth: usize) -> Result<Value, Unreadable> {
+        let (values_before, deepest_outside) = (self.values, std::mem::take(&mut self.deepest));
+        self.grow(1, depth)?;
+        let (value, anchor) = match event {
+            Event::Alias(id) => {
+                let anchored = self.anchors.get(&id).ok_or(Unreadable::Malformed)?;
+                let value = anchored.value.clone();
+                self.grow(anchored.values, depth + anchored.height)?;
+                (value, 0)
+            }
+            Event::Scalar(text, style, anchor, tag) => {
+                self.grow(text.len() / 32, depth)?;
+                (self.scalar(&text, style, tag.as_deref()), anchor)
+            }
+            Event::SequenceStart(anchor, tag) => {
+                let mut items = Vec::new();
+                loop {
+                    match self.next()? {
+                        Event::SequenceEnd => break,
+                        event => items.push(self.node(event, depth + 1)?),
+                    }
+                }
+                (self.tagged(tag.as_deref(), Value::tuple(items)), anchor)
+            }
+            Event::MappingStart(anchor, tag) => {
+                let mapping = self.mapping(depth + 1)?;
+                (self.tagged(tag.as_deref(), mapping), anchor)
+            }
+            _ => return Err(Unreadable::Malformed),
+        };
+        if anchor != 0 {
+            let (values, height) = (self.values - values_before, self.deepest - depth);
+            self.anchors.insert(anchor, Anchored { value: value.clone(), values, height });
+        }
+        self.deepest = self.deepest.max(deepest_outside);
+        Ok(value)
+    }
+
+    fn mapping(&mut self, depth: usize) -> Result<Value, Unreadable> {
+        let (mut fields, mut merged) = (Fields::new(), Vec::new());
+        loop {
+            let event = self.next()?;
+            let merges =
+                matches!(&event, Event::Scalar(text, ScalarStyle::Plain, ..) if text == "<<");
+            let key = match event {
+                Event::MappingEnd => break,
+                event => self.node(event, depth)?,
+            };
+            let value = self.next().and_then(|event| self.node(event, depth))?;
+            if merges && self.reading == Reading::Terraform {
+                merged.extend(value.items().iter().cloned().chain([value.clone()]));
+            } else if fields.insert(self.key(&key).ok_or(Unreadable::Malformed)?, value).is_some() {
+                return Err(Unreadable::Malformed);
+            }
+        }
+        for (key, value) in merged.iter().flat_map(Value::fields) {
+            fields.entry(key.clone()).or_insert_with(|| value.clone());
+        }
+        Ok(Value::object(fields))
+    }
+
+    /// A key that is no string gets a name that no string has. A collection is not taken as a key.
+    fn key(&self, key: &Value) -> Option<Text> {
+        match (key, self.reading) {
+            (Value::String(text), _) => (!text.starts_with(MARK)).then(|| text.clone()),
+            (_, Reading::Terraform) => key.to_text(),
+            (Value::Null(_), _) => Some(format!("{MARK}key null").into()),
+            (Value::Map(_, fields), _) => {
+                let (what, inner) = fields.first_key_value().filter(|_| fields.len() == 1)?;
+                let text = inner.to_text().filter(|_| what.starts_with(MARK))?;
+                Some(format!("{MARK}key {what} {text}").into())
+            }
+            _ => Some(format!("{MARK}key {}", key.to_text()?).into()),
+        }
+    }
+
+    fn tagged(&self, tag: Option<&Tag>, value: Value) -> Value {
+        match tag.filter(|_| self.reading == Reading::Cautious) {
+            Some(tag) => marked(&format!("tag {}{}", tag.handle, tag.suffix), value),
+            None => value,
+        }
+    }
+
+    fn scalar(&self, text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Value {
+        match tag {
+            Some(tag) if tag.is_yaml_core_schema() && tag.suffix == "str" => text.into(),
+            _ if style == ScalarStyle::Plain => self.tagged(tag, self.plain(text)),
+            _ => self.tagged(tag, text.into()),
+        }
+    }
+
+    fn plain(&self, text: &str) -> Value {
+        let cautious = self.reading == Reading::Cautious;
+        let disputed =
+            |meaning: Value| if cautious { marked("plain", text.into()) } else { meaning };
+        let number = text.parse::<Number>().ok();
+        match text {
+            "" | "~" | "null" | "Null" | "NULL" => Value::null(),
+            "true" | "True" | "TRUE" => true.into(),
+            "false" | "False" | "FALSE" => false.into(),
+            "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => disputed(true.into()),
+            "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" => disputed(false.into()),
+            _ => match number {
+                Some(number) if matches(&DECIMAL, text) => {
+                    let is_whole_float = text.contains('.') && number.decimal().is_integer();
+                    if cautious && is_whole_float {
+                        marked("float", number.into())
+                    } else {
+                        number.into()
+                    }
+                }
+                Some(number) => disputed(number.into()),
+                None if matches(&DISPUTED, text) => disputed(text.into()),
+                None => text.into(),
+            },
+        }
+    }
+}
+
+/// The numbers that every version of YAML reads alike.
+static DECIMAL: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"^[-+]?(0|[1-9][0-9]*)(\.[0-9]+([eE][-+][0-9]+)?)?$").ok());
+
+/// What some version reads as a number, a date or an instruction, and another as text.
+static DISPUTED: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let pattern = r"(?x) ^( << | = | [-+]?\.(inf|Inf|INF|nan|NaN|NAN)
+        | [-+]?0[xXoObB][0-9a-fA-F_]+
+        | [-+]?\.?[0-9][0-9_]* (:[0-5]?[0-9])* (\.[0-9_]*)? ([eE][-+]?[0-9]+)?
+        | [0-9]{4}-[0-9]{1,2}-[0-9]{1,2} ([Tt\x20\t].*)? )$";
+    Regex::new(pattern).ok()
+});
+
+fn matches(pattern: &Option<Regex>, text: &str) -> bool {
+    pattern.as_ref().is_some_and(|pattern| pattern.is_match(text))
+}
