@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use prost::Message;
 use serde_json::{Value, json};
-use tokio::sync::watch;
 
 use crate::codec::{decode, encode};
 use crate::messages::*;
@@ -20,7 +20,7 @@ pub struct Provider {
     resources: Vec<Resource>,
     world: World,
     config: OnceLock<Value>,
-    stopped: watch::Sender<bool>,
+    stopped: OnceLock<()>,
 }
 
 fn provider_config() -> Vec<schema::Attribute> {
@@ -39,7 +39,7 @@ fn token() -> Vec<schema::Attribute> {
 
 impl Provider {
     pub fn new(protocol: u8, resources: Vec<Resource>, world: World) -> Self {
-        Self { protocol, resources, world, config: OnceLock::new(), stopped: Default::default() }
+        Self { protocol, resources, world, config: OnceLock::new(), stopped: OnceLock::new() }
     }
 
     /// Answers one call, or `None` for a method that the protocol lacks.
@@ -68,7 +68,7 @@ impl Provider {
                 vec![]
             }
             "StopProvider" => {
-                self.stopped.send_replace(true);
+                _ = self.stopped.set(());
                 vec![]
             }
             "ReadResource" => self.read(parse(request), &switches).encode_to_vec(),
@@ -78,7 +78,9 @@ impl Provider {
         };
         if switches.hang_in.as_deref() == Some(rpc) {
             self.world.record("hanging", call);
-            self.stopped.subscribe().wait_for(|stopped| *stopped).await.unwrap();
+            while self.stopped.get().is_none() && self.world.switches().hang_in.is_some() {
+                tokio::time::sleep(Duration::from_millis(10)).await;
+            }
         }
         Some(response)
     }

@@ -16,7 +16,8 @@ pub struct Switches {
     pub only: Option<String>,
     /// Print a Go panic and exit in this RPC, or at `launch`.
     pub crash_in: Option<String>,
-    /// Do this RPC's work, record a call to `hanging`, and answer only after `StopProvider`.
+    /// Do this RPC's work, record a call to `hanging`, and answer only after `StopProvider` or
+    /// once this switch is off.
     pub hang_in: Option<String>,
     /// Fail an apply before anything changes.
     pub refuse: bool,

@@ -53,6 +53,15 @@ impl Cloud {
         calls
     }
 
+    /// Sets one of the provider's switches and keeps the others. Null turns it off.
+    pub fn switch(&self, name: &str, value: impl Into<Value>) -> &Self {
+        let mut all = json_lines(&self.folder.join("switches")).pop().unwrap_or_default();
+        all[name] = value.into();
+        all.as_object_mut().unwrap().retain(|_, value| !value.is_null());
+        self.switches(all);
+        self
+    }
+
     /// Replaces the provider's switches, which `tests/provider/switches.rs` describes.
     pub fn switches(&self, switches: Value) {
         let draft = self.folder.join("switches.draft");

@@ -17,6 +17,7 @@ mod lab;
 mod plan;
 mod process;
 mod servers;
+mod things;
 mod tools;
 
 pub use cloud::Cloud;
@@ -25,4 +26,5 @@ pub use plan::{Change, Plan};
 pub use process::{Execute, Outcome, Running, wait_until};
 pub use serde_json::{Value, json};
 pub use servers::{Moto, free_port, http};
+pub use things::{expand, later, rule};
 pub use tools::*;

@@ -59,6 +59,17 @@ impl Plan {
         self
     }
 
+    /// Asserts on [`Plan::summary`] without its unknown paths.
+    #[track_caller]
+    pub fn assert_known(self, summary: &[&str]) -> Self {
+        let known = |line: &String| {
+            line.split(' ').filter(|word| !word.ends_with('?')).collect::<Vec<_>>().join(" ")
+        };
+        let found: Vec<_> = self.summary().iter().map(known).collect();
+        assert_eq!(found, summary, "from {}", self.output);
+        self
+    }
+
     #[track_caller]
     pub fn assert_empty(self) -> Self {
         self.assert(&[])
@@ -78,6 +89,10 @@ impl Index<&str> for Plan {
 }
 
 impl Change {
+    pub fn is_unknown(&self, path: &str) -> bool {
+        self.unknown.iter().any(|unknown| unknown == path)
+    }
+
     fn new(change: &Value) -> Self {
         let action = match change["actions"].as_array().unwrap().as_slice() {
             [only] => only.as_str().unwrap(),

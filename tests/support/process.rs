@@ -68,6 +68,10 @@ impl Running {
         kill_process_group(self.pid(), Signal::INT).unwrap();
     }
 
+    pub fn has_ended(&mut self) -> bool {
+        self.child.try_wait().unwrap().is_some()
+    }
+
     /// What it has written so far, to both streams.
     pub fn output(&self) -> String {
         text(&self.stdout) + &text(&self.stderr)

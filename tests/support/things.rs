@@ -1,0 +1,118 @@
+//! Shorthand for tests that run on the test provider's `test_thing`.
+
+use std::fs;
+use std::os::unix::fs::FileTypeExt;
+use std::path::{Path, PathBuf};
+
+use rustix::process::{Pid, test_kill_process};
+use serde_json::Value;
+
+use super::{Cli, Lab, Running, TEST, TEST5, wait_until};
+
+/// Lets HCL be written on one line: `; `, `{ ` and ` }` each start a new one.
+pub fn expand(hcl: &str) -> String {
+    hcl.replace("; ", "\n").replace("{ ", "{\n").replace(" }", "\n}")
+}
+
+/// A rule about `test_thing`. `head` is its kind and label, as in `own capacity`.
+pub fn rule(head: &str, body: &str) -> String {
+    let (kind, label) = head.split_once(' ').unwrap();
+    format!("{kind} \"{label}\" {{\nresource = \"test_thing\"\n{}\n}}\n", expand(body))
+}
+
+/// An expression that is unknown during a plan, and `expression` during the apply.
+pub fn later(expression: &str) -> String {
+    format!("(timestamp() == \"\" ? null : {expression})")
+}
+
+impl Lab {
+    /// Terraform and a framework provider on protocol 6.
+    pub fn framework(policy: &str) -> Self {
+        let lab = Self::new(Cli::Terraform, &[TEST]);
+        lab.policy(policy);
+        lab
+    }
+
+    /// OpenTofu and an SDKv2 provider on protocol 5.
+    pub fn sdk(policy: &str) -> Self {
+        let lab = Self::new(Cli::Tofu, &[TEST5]);
+        lab.policy(policy).cloud.switch("sdk", true);
+        lab
+    }
+
+    /// Between them, these cover both CLIs, both protocols and both ways of writing a provider.
+    pub fn both(policy: &str) -> [Self; 2] {
+        [Self::framework(policy), Self::sdk(policy)]
+    }
+
+    /// Writes or rewrites `test_thing.<name>`, whose id is `name`. `body` goes through [`expand`].
+    pub fn thing(&self, name: &str, body: &str) -> &Self {
+        let body = expand(body);
+        let text =
+            format!("resource \"test_thing\" \"{name}\" {{\nname = \"{name}\"\n{body}\n}}\n");
+        self.write(format!("{name}.tf"), text)
+    }
+
+    /// Sets these attributes of an object behind Terraform's back.
+    #[track_caller]
+    pub fn drift(&self, id: &str, attributes: Value) -> &Self {
+        self.cloud.edit(id, |object| {
+            object.as_object_mut().unwrap().extend(attributes.as_object().unwrap().clone());
+        });
+        self
+    }
+
+    /// The distinct `rule effect path` of the log's lines, sorted.
+    pub fn logged(&self) -> Vec<String> {
+        let words = |entry: &Value| {
+            ["rule", "effect", "path"].map(|key| entry[key].as_str().unwrap_or_default()).join(" ")
+        };
+        let mut lines: Vec<_> = self.log().iter().map(|e| words(e).trim().to_owned()).collect();
+        lines.sort();
+        lines.dedup();
+        lines
+    }
+
+    /// Waits until `command` is in the call that the switch `hang_in` names, and returns that call.
+    #[track_caller]
+    pub fn hanging(&self, command: &mut Running) -> Value {
+        wait_until("the provider hangs", || {
+            assert!(!command.has_ended(), "it ended first: {}", command.output());
+            self.cloud.calls("hanging").pop()
+        })
+    }
+
+    /// Asserts that each test provider and the process that started it ends, and no socket stays.
+    #[track_caller]
+    pub fn assert_nothing_left(&self) {
+        for launch in self.cloud.calls("launch") {
+            for pid in [&launch["pid"], &launch["parent"]] {
+                wait_until(&format!("process {pid} ends"), || (!is_running(pid)).then_some(()));
+            }
+        }
+        let mut sockets = files_under(&self.root);
+        sockets.retain(|path| fs::symlink_metadata(path).unwrap().file_type().is_socket());
+        assert_eq!(sockets, [] as [PathBuf; 0]);
+    }
+
+    /// Everything but folders under a path, which need not exist. Links are not followed.
+    pub fn files(&self, folder: &str) -> Vec<PathBuf> {
+        files_under(&self.path(folder))
+    }
+}
+
+fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().map(Result::unwrap);
+    entries
+        .flat_map(|entry| match entry.file_type().unwrap().is_dir() {
+            true => files_under(&entry.path()),
+            false => vec![entry.path()],
+        })
+        .collect()
+}
+
+fn is_running(pid: &Value) -> bool {
+    // In a container, nothing may ever reap an orphan.
+    let zombie = fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|s| s.contains(") Z "));
+    !zombie && test_kill_process(Pid::from_raw(pid.as_i64().unwrap() as i32).unwrap()).is_ok()
+}
