@@ -7,18 +7,39 @@ mod check;
 mod completions;
 mod doctor;
 mod install;
+mod launch;
 mod log;
 mod run;
 mod suggest;
 mod test;
 mod uninstall;
 
+use std::ffi::OsString;
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
+use anyhow::Result;
 use clap::Parser;
 
+use crate::workspace::cli_config::Cli;
+
 #[derive(Debug, Parser)]
-#[command(version, about)]
+#[command(
+    name = "trueplan",
+    version,
+    about,
+    max_term_width = 100,
+    after_help = "\
+Examples:
+  trueplan suggest --write -- terraform plan   Write rules for the noise in a plan
+  trueplan run -- terraform plan               Plan under the rules in .trueplan/
+  trueplan log                                 See what the rules did
+  trueplan doctor                              See what is proxied, and what is wrong
+
+Exit codes: 0 success, 1 failure, 2 wrong usage. `run` exits as its command does."
+)]
 enum Command {
     Run(run::Args),
     Adopt(adopt::Args),
@@ -35,7 +56,32 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let outcome = match Command::parse() {
+    let words: Vec<_> = std::env::args_os().collect();
+    let name = words.first().and_then(|program| Path::new(program).file_name()).unwrap_or_default();
+    // A shim is a link to this binary under a CLI's name.
+    let outcome = if Cli::BOTH.iter().any(|cli| name == cli.name()) {
+        let command = [name.into()].into_iter().chain(words.iter().skip(1).cloned());
+        run::command(&launch::PolicyArgs::default(), &command.collect::<Vec<_>>())
+    } else {
+        dispatch(&words)
+    };
+    outcome.unwrap_or_else(|error| {
+        say(format_args!("{error:#}"));
+        ExitCode::FAILURE
+    })
+}
+
+fn dispatch(words: &[OsString]) -> Result<ExitCode> {
+    let command = match Command::try_parse_from(words) {
+        Ok(command) => command,
+        // To whoever runs `plan -detailed-exitcode`, 2 would mean that there are changes.
+        Err(error) if error.use_stderr() && words.get(1).is_some_and(|word| word == "run") => {
+            _ = error.print();
+            return Ok(ExitCode::FAILURE);
+        }
+        Err(error) => error.exit(),
+    };
+    match command {
         Command::Run(args) => run::run(args),
         Command::Adopt(args) => adopt::run(args),
         Command::Suggest(args) => suggest::run(args),
@@ -48,9 +94,19 @@ pub fn main() -> ExitCode {
         Command::Bundle(args) => bundle::run(args),
         Command::Cache(args) => cache::run(args),
         Command::Completions(args) => completions::run(args),
-    };
-    outcome.unwrap_or_else(|error| {
-        eprintln!("trueplan: {error:#}");
-        ExitCode::FAILURE
-    })
+    }
+}
+
+/// Tells the user something on stderr, which may be closed.
+fn say(message: impl Display) {
+    _ = io::stderr().write_all(format!("trueplan: {message}\n").as_bytes());
+}
+
+/// Writes data to stdout. A reader that has had enough is no error.
+fn print(data: impl Display) -> io::Result<()> {
+    let mut stdout = io::stdout().lock();
+    match write!(stdout, "{data}").and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        outcome => outcome,
+    }
 }

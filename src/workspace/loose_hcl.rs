@@ -96,8 +96,8 @@ pub fn quote(text: &str) -> String {
     for c in text.chars() {
         match c {
             '"' | '\\' => quoted.extend(['\\', c]),
-            // Between `${` and `}`, HCL 1 does not undo escapes.
-            c if c.is_control() || (c == '{' && quoted.ends_with('$')) => {
+            // HCL 1 reserves U+E123, and does not undo escapes between `${` and `}`.
+            c if c.is_control() || c == '\u{e123}' || (c == '{' && quoted.ends_with('$')) => {
                 _ = write!(quoted, "\\u{:04x}", u32::from(c));
             }
             c => quoted.push(c),

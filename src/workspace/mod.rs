@@ -2,13 +2,16 @@
 
 mod address;
 pub mod bundle;
+pub mod cli_config;
 pub mod files;
 pub mod layers;
+pub mod links;
 mod lock;
 mod loose_hcl;
 mod package;
 mod parent;
 mod run;
+pub mod saved_plan;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};

@@ -98,7 +98,7 @@ impl Run {
 
     /// [`Self::policy`], and the rules that `--skip` took out of it.
     pub fn policy_and_skipped(&self) -> Result<(Policy, Vec<Rule>)> {
-        let mut policy: Policy = None.context("the policy compiler is not built")?;
+        let mut policy = policy::compile(&self.sources)?;
         let in_project = |rule: &Rule| rule.origin.layer == Layer::Project;
         let lifted = |rule: &mut Rule| in_project(rule) && self.skip.contains(&rule.origin.label);
         let skipped = policy.rules.extract_if(.., lifted).collect();

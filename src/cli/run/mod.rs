@@ -1,0 +1,65 @@
+//! `trueplan run`.
+
+mod saved_plan;
+mod summary;
+
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+
+use super::launch::{self, Invocation, Launch, PolicyArgs, Purpose};
+use super::say;
+use crate::workspace::Task;
+
+/// Run Terraform, OpenTofu or Terragrunt with the providers behind the proxy
+///
+/// `init` runs outside the proxy, so the lock file keeps its pins. The command keeps its own input,
+/// output and exit code. A summary of the rewrites follows on stderr.
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  trueplan run -- terraform plan
+  trueplan run --policy policies/ -- tofu -chdir=prod apply
+  trueplan run --skip capacity -- terraform apply
+  trueplan run -- terragrunt run --all plan")]
+pub struct Args {
+    #[command(flatten)]
+    policy: PolicyArgs,
+    /// The CLI and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_hint = clap::ValueHint::CommandWithArguments)]
+    command: Vec<OsString>,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    command(&args.policy, &args.command)
+}
+
+/// Also what a shim does.
+pub fn command(policy: &PolicyArgs, command: &[OsString]) -> Result<ExitCode> {
+    let invocation = Invocation::parse(command)?;
+    let aside = invocation.subcommand().is_none() || invocation.purpose() == Purpose::Aside;
+    if aside && invocation.cli.is_some() {
+        return Err(invocation.command().args(&invocation.arguments).exec())
+            .with_context(|| format!("cannot start {}", invocation.program.display()));
+    }
+    let launch = Launch::of(policy, invocation)?;
+    saved_plan::check(&launch)?;
+    let output = saved_plan::Output::of(&launch);
+
+    let mut cli = launch.command(Task::Proxy)?;
+    cli.args(launch.arguments());
+    let status = Launch::wait(cli)?;
+
+    // `-detailed-exitcode` reports changes with 2.
+    let succeeded = matches!(status.code(), Some(0 | 2));
+    launch.span.record("process.exit.code", status.code());
+    launch.span.record("otel.status_code", (!succeeded).then_some("ERROR"));
+    if let Some(Err(error)) = output.map(|output| output.stamp(&launch)) {
+        say(format_args!("warning: {error:#}"));
+    }
+    summary::print(&launch, succeeded);
+    drop(launch);
+    Ok(launch::exit_like(status))
+}

@@ -1,0 +1,94 @@
+//! The few lines that end a run.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fmt::Write;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Seek, SeekFrom};
+
+use crate::audit::log::{Effect, Entry};
+use crate::cli::launch::Launch;
+use crate::cli::say;
+use crate::policy::Mode;
+
+/// The most rules that are listed.
+const MAX_LINES: usize = 10;
+
+pub fn print(launch: &Launch, succeeded: bool) {
+    let log = &launch.run.log;
+    // Reading a pipe or a terminal would wait for ever, or take what is meant for another reader.
+    if launch.proxied.is_empty() || (log.exists() && !log.is_file()) {
+        return;
+    }
+    let plans = matches!(launch.invocation.subcommand(), Some("plan" | "apply" | "destroy"));
+    match summarise(entries(launch).into_iter().flatten()) {
+        Some(lines) => {
+            say(format_args!("this run's rewrites, logged in {}:{lines}", log.display()))
+        }
+        None if plans && succeeded && !launch.run.wraps => say("no rewrites"),
+        None => {}
+    }
+}
+
+/// This run's lines, among those appended since it began.
+fn entries(launch: &Launch) -> Option<impl Iterator<Item = Entry>> {
+    let mut file = File::open(&launch.run.log).ok()?;
+    // A log that has shrunk was rotated meanwhile.
+    if file.metadata().ok()?.len() >= launch.log_start {
+        file.seek(SeekFrom::Start(launch.log_start)).ok()?;
+    }
+    let lines = BufReader::new(file).split(b'\n').map_while(Result::ok);
+    let entries = lines.filter_map(|line| serde_json::from_slice::<Entry>(&line).ok());
+    Some(entries.filter(|entry| entry.run_id == launch.run.id))
+}
+
+#[derive(Default)]
+struct Tally {
+    types: HashSet<Option<String>>,
+    /// An apply plans each resource again and so logs its rewrites again. A set counts them once.
+    resources: HashSet<(Option<String>, Option<String>)>,
+}
+
+fn summarise(entries: impl Iterator<Item = Entry>) -> Option<String> {
+    let mut tallies = BTreeMap::<_, Tally>::new();
+    for entry in entries {
+        let key = (entry.rule, entry.kind, entry.effect, entry.mode == Mode::Audit);
+        let tally = tallies.entry(key).or_default();
+        tally.types.insert(entry.resource_type.clone());
+        tally.resources.insert((entry.resource_type, entry.resource_id));
+    }
+    let mut text = String::new();
+    for ((rule, kind, effect, audit), Tally { types, resources }) in tallies.iter().take(MAX_LINES)
+    {
+        _ = write!(text, "\n  {kind} {rule:?} {}", verb(*effect));
+        if *effect != Effect::Skipped {
+            let what = match Vec::from_iter(types).as_slice() {
+                [Some(only)] => only,
+                _ => "resources",
+            };
+            // Objects without an id cannot be told apart.
+            let bound = if resources.iter().any(|(_, id)| id.is_none()) { " or more" } else { "" };
+            _ = write!(text, " {}{bound} {what}", resources.len());
+        }
+        text += if *audit { " (audit only)" } else { "" };
+    }
+    if tallies.len() > MAX_LINES {
+        _ = write!(text, "\n  and {} more, which `trueplan log` shows", tallies.len() - MAX_LINES);
+    }
+    Some(text).filter(|text| !text.is_empty())
+}
+
+fn verb(effect: Effect) -> &'static str {
+    match effect {
+        Effect::Kept => "kept live values in",
+        Effect::Undecided => "left values to the apply in",
+        Effect::Revealed => "revealed changes in",
+        Effect::Filled => "filled values in",
+        Effect::Recomputed => "made values unknown in",
+        Effect::Denied => "denied changes to",
+        Effect::Warned => "warned of changes to",
+        Effect::Waived => "was waived for",
+        Effect::Protected => "was stopped by a protection on",
+        Effect::Skipped => "was skipped",
+        Effect::Broken => "was contradicted by the apply of",
+    }
+}

@@ -1,0 +1,127 @@
+//! Where Terraform and OpenTofu differ.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use crate::workspace::{Address, env_path, files};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Cli {
+    Terraform,
+    Tofu,
+}
+
+/// The installation methods that a CLI uses while no `provider_installation` block exists.
+#[derive(Default)]
+pub(super) struct Implied {
+    pub mirrors: Vec<String>,
+    /// The providers in those mirrors, which are then never fetched from a registry.
+    pub mirrored: BTreeSet<String>,
+}
+
+impl Cli {
+    pub const BOTH: [Self; 2] = [Self::Terraform, Self::Tofu];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Terraform => "terraform",
+            Self::Tofu => "tofu",
+        }
+    }
+
+    /// The host of a provider address that names none.
+    pub fn registry(self) -> &'static str {
+        match self {
+            Self::Terraform => "registry.terraform.io",
+            Self::Tofu => "registry.opentofu.org",
+        }
+    }
+
+    /// Judges by the name of the file that `program` leads to, and failing that by its own.
+    /// A version may follow the name, as in `terraform1.9.0` or `tofu_v1.8`.
+    pub fn of_program(program: &Path) -> Option<Self> {
+        let by_name = |path: &Path| {
+            let name = path.file_name()?.to_str()?;
+            let name = name.strip_prefix("open").unwrap_or(name);
+            Self::BOTH.into_iter().find(|cli| {
+                name.strip_prefix(cli.name()).is_some_and(|rest| {
+                    let version = rest.trim_start_matches(['-', '_', '@', 'v']);
+                    rest.is_empty() || version.starts_with(|c: char| c.is_ascii_digit())
+                })
+            })
+        };
+        program.canonicalize().ok().and_then(|real| by_name(&real)).or_else(|| by_name(program))
+    }
+
+    pub(super) fn main_file(self) -> Result<PathBuf> {
+        let (terraformrc, tofurc) = (home()?.join(".terraformrc"), home()?.join(".tofurc"));
+        Ok(match (self, env_path("XDG_CONFIG_HOME")) {
+            (Self::Terraform, _) => terraformrc,
+            _ if tofurc.exists() => tofurc,
+            _ if terraformrc.exists() => terraformrc,
+            (_, Some(xdg)) => xdg.join("opentofu/tofurc"),
+            (_, None) => tofurc,
+        })
+    }
+
+    /// Where further `*.tfrc` and `*.tfrc.json` files are.
+    pub(super) fn folder(self) -> Result<PathBuf> {
+        let usual = home()?.join(".terraform.d");
+        Ok(match env_path("XDG_CONFIG_HOME") {
+            Some(xdg) if self == Self::Tofu && !usual.exists() => xdg.join("opentofu"),
+            _ => usual,
+        })
+    }
+
+    /// Only folders that exist are listed: a named mirror that is missing fails `init`.
+    /// `started_in` adds its `terraform.d/plugins`.
+    pub(super) fn implied(self, started_in: Option<&Path>) -> Implied {
+        let mut implied = Implied::default();
+        let local = started_in.map(|folder| folder.join("terraform.d"));
+        for folder in local.into_iter().chain(self.data_folders()) {
+            let mirror = folder.join("plugins");
+            if let Some(text) = mirror.to_str().filter(|_| mirror.is_dir()) {
+                implied.mirrors.push(text.into());
+                implied.mirrored.extend(providers_in(&mirror));
+            }
+        }
+        implied
+    }
+
+    fn data_folders(self) -> Vec<PathBuf> {
+        let home = home().unwrap_or_default();
+        let xdg = env_path("XDG_DATA_HOME");
+        let mut folders = vec![home.join(".terraform.d")];
+        folders.extend(xdg.iter().filter(|_| self == Self::Tofu).map(|xdg| xdg.join("opentofu")));
+        if cfg!(target_os = "macos") {
+            let support = "Library/Application Support/io.terraform";
+            folders.extend([home.join(support), Path::new("/").join(support)]);
+        } else {
+            let shared = env_path("XDG_DATA_DIRS").unwrap_or("/usr/local/share:/usr/share".into());
+            let own = xdg.unwrap_or_else(|| home.join(".local/share"));
+            let all = [own].into_iter().chain(std::env::split_paths(&shared));
+            folders.extend(all.map(|folder| folder.join("terraform")));
+        }
+        folders.retain(|folder| folder.is_absolute());
+        folders
+    }
+}
+
+pub(super) fn home() -> Result<PathBuf> {
+    std::env::home_dir().context("cannot find the home folder. Set HOME")
+}
+
+/// The addresses that have a package in `mirror`, zipped or unpacked.
+fn providers_in(mirror: &Path) -> impl Iterator<Item = String> {
+    let inside = |folder: PathBuf| files::list(&folder).unwrap_or_default();
+    let is_package = move |path: PathBuf| {
+        path.extension().is_some_and(|extension| extension == "zip")
+            || inside(path).iter().any(|platform| platform.is_dir())
+    };
+    (inside(mirror.into()).into_iter().flat_map(inside).flat_map(inside))
+        .filter(move |provider| inside(provider.clone()).into_iter().any(is_package))
+        .filter_map(move |path| Address::parse(path.strip_prefix(mirror).ok()?.to_str()?, "").ok())
+        .map(|address| address.to_string())
+}
