@@ -1,10 +1,167 @@
 //! `trueplan log`.
 
+mod history;
+mod item;
+mod one_run;
+mod page;
+mod reader;
+
+use std::fs::File;
+use std::io::{self, BufReader, Write};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-#[derive(Debug, clap::Args)]
-pub struct Args {}
+use anyhow::{Context, Result, ensure};
+use jiff::Timestamp;
+use serde_json::{Value as Json, json};
 
-pub fn run(_args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("not built")
+use crate::audit::log::Entry;
+use crate::workspace::{Run, Workspace};
+use history::History;
+use one_run::OneRun;
+use page::{Page, printable};
+use reader::Unread;
+
+/// The version of `--format json`. Fields may be added under one version.
+const JSON_VERSION: u32 = 1;
+
+const NOTHING: &str = "trueplan has logged no rewrites.";
+
+const EXAMPLES: &str = "\
+Examples:
+  trueplan log                            The last run that rewrote something
+  trueplan log --format markdown          The same, for a pull request
+  trueplan log --all --since 2026-01-01   Hidden drift, and rules that never act";
+
+/// Show what the rules did, in the last run or across runs
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The log to read [default: TRUEPLAN_LOG, or else the working folder's own]
+    file: Option<PathBuf>,
+    /// How to print it
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    /// Show this run instead of the last
+    #[arg(long, value_name = "ID", conflicts_with = "all")]
+    run: Option<String>,
+    /// Sum up all runs: the drift being hidden, and the rules that never act
+    #[arg(long)]
+    all: bool,
+    /// Leave out what is older than this date (UTC) or RFC 3339 time
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    since: Option<Timestamp>,
+    /// With --all, the policy files or folders whose rules to look for [default: as for `run`]
+    #[arg(long, value_name = "PATH", requires = "all")]
+    policy: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Markdown,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let workspace = Workspace::open(Path::new("."))?;
+    let path = args.file.clone().map_or_else(|| workspace.log(), Ok)?;
+    let log = LogFile { path, named: args.file.is_some(), since: args.since };
+    let mut page = Page::new(args.format == Format::Markdown);
+
+    let (report, unread) = if args.all {
+        let mut history = History::new(&Run::start(&workspace, &args.policy, &[])?.policy()?);
+        let unread = log.read(|entry| history.add(&entry))?;
+        history.write(&mut page);
+        (history.json(), unread)
+    } else {
+        let (run, unread) = log.one_run(args.run)?;
+        run.write(&mut page);
+        (run.json(), unread)
+    };
+
+    for notice in unread.notices() {
+        _ = writeln!(io::stderr(), "trueplan: {notice}");
+        // Who reads the pull request does not see stderr.
+        if args.format == Format::Markdown {
+            page.paragraph(&notice);
+        }
+    }
+    let text = match args.format {
+        Format::Json => {
+            let report = merged([json!({"version": JSON_VERSION, "unread_lines": unread}), report]);
+            format!("{report:#}").lines().map(|line| printable(line) + "\n").collect()
+        }
+        Format::Text | Format::Markdown => page.finish(),
+    };
+    match io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(ExitCode::SUCCESS),
+    }
+}
+
+struct LogFile {
+    path: PathBuf,
+    /// A log that nobody named may be missing, because nothing has run yet.
+    named: bool,
+    since: Option<Timestamp>,
+}
+
+impl LogFile {
+    fn read(&self, mut visit: impl FnMut(Entry)) -> Result<Unread> {
+        let recent = |entry: Entry| {
+            if self.since.is_none_or(|since| entry.time >= since) {
+                visit(entry);
+            }
+        };
+        match File::open(&self.path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound && !self.named => {
+                _ = writeln!(io::stderr(), "trueplan: there is no log at {}", self.path.display());
+                Ok(Unread::default())
+            }
+            file => (file.and_then(|file| reader::read(BufReader::new(file), recent)))
+                .with_context(|| format!("cannot read the log {}", self.path.display())),
+        }
+    }
+
+    /// The run with this id, or else the one that wrote last.
+    fn one_run(&self, id: Option<String>) -> Result<(OneRun, Unread)> {
+        let mut run = OneRun::default();
+        let id = match id {
+            Some(id) => id,
+            // The lines of parallel runs are mixed, and holding them all could take any memory.
+            None => {
+                let mut last = None;
+                let unread = self.read(|entry| last = Some(entry.run_id))?;
+                let Some(id) = last else { return Ok((run, unread)) };
+                ensure!(
+                    self.path.is_file(),
+                    "the last run is read twice, so save the log to a file"
+                );
+                id
+            }
+        };
+        let unread = self.read(|entry| {
+            if entry.run_id == id {
+                run.add(entry);
+            }
+        })?;
+        ensure!(!run.is_empty(), "{} has no line of the run {id:?}", self.path.display());
+        Ok((run, unread))
+    }
+}
+
+fn parse_time(text: &str) -> Result<Timestamp, &'static str> {
+    text.parse()
+        .or_else(|_| format!("{text}T00:00:00Z").parse())
+        .map_err(|_| "write it as 2026-01-31 or 2026-01-31T09:00:00Z")
+}
+
+/// One object with the fields of all of `objects`.
+fn merged(objects: impl IntoIterator<Item = Json>) -> Json {
+    let fields = objects.into_iter().flat_map(|object| match object {
+        Json::Object(fields) => fields,
+        _ => serde_json::Map::new(),
+    });
+    Json::Object(fields.collect())
 }

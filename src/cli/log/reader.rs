@@ -1,0 +1,49 @@
+//! Reads a rewrite log a line at a time, passing over what it cannot understand.
+
+use std::io::{self, BufRead};
+
+use serde::{Deserialize, Serialize};
+
+use super::page::counted;
+use crate::audit::log::{Entry, VERSION};
+
+/// Counts of the lines that were passed over.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Unread {
+    damaged: usize,
+    later_version: usize,
+}
+
+impl Unread {
+    pub fn notices(self) -> Vec<String> {
+        let later = "written by a later trueplan; upgrade to see them";
+        [(self.damaged, "damaged, as when a writer is killed"), (self.later_version, later)]
+            .into_iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, why)| format!("Left out {} of the log: {why}.", counted(count, "line")))
+            .collect()
+    }
+}
+
+/// Hands each entry to `visit`, in the order written.
+pub fn read(log: impl BufRead, mut visit: impl FnMut(Entry)) -> io::Result<Unread> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: u32,
+    }
+
+    let mut unread = Unread::default();
+    for line in log.split(b'\n') {
+        let line = line?;
+        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
+        match serde_json::from_slice::<Entry>(line) {
+            Ok(entry) if entry.version == VERSION => visit(entry),
+            _ if line.is_empty() => {}
+            _ => match serde_json::from_slice(line) {
+                Ok(Versioned { version }) if version > VERSION => unread.later_version += 1,
+                _ => unread.damaged += 1,
+            },
+        }
+    }
+    Ok(unread)
+}

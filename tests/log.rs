@@ -1,0 +1,167 @@
+//! `trueplan log`.
+
+mod support;
+
+use support::*;
+
+/// A log in format 1, which every later trueplan must keep opening. Never edit it.
+const SAMPLE: &str = include_str!("fixtures/log-v1.jsonl");
+
+const POLICY: &str = r#"own "capacity" {
+  resource   = "aws_autoscaling_group"
+  attributes = [desired_capacity]
+}
+own "idle" {
+  resource   = "aws_ecs_service"
+  attributes = [desired_count]
+}
+"#;
+
+fn lab_with(log: impl AsRef<[u8]>) -> Lab {
+    let lab = Lab::new(Cli::Terraform, &[]);
+    lab.write("../rewrites.jsonl", log).policy(POLICY);
+    lab
+}
+
+fn first_line() -> Value {
+    serde_json::from_str(SAMPLE.lines().next().unwrap()).unwrap()
+}
+
+#[test]
+fn the_last_run_is_shown_by_resource_and_rule_with_each_rewrite_once() {
+    let shown = lab_with(SAMPLE).trueplan(&["log"]).ok();
+    assert_eq!(shown.stderr, "");
+    assert_eq!(
+        shown.stdout,
+        r#"trueplan acted on 2 resources at 2026-03-09 14:30 UTC
+  run 9b3e51c07a2d48f6
+  trace 0af7651916cd43dd8448eb211c80319c
+
+The whole run
+  own "idle" (.trueplan/policy.hcl:20)
+    skipped
+
+aws_autoscaling_group web
+  own "capacity" (.trueplan/policy.hcl:1): Scaling policies set the capacity.
+    desired_capacity kept: 7 instead of 2
+
+local_file 8f2e
+  equivalent "json" (.trueplan/policy.hcl:14)
+    content kept: (withheld) instead of (withheld) (audit mode: nothing was changed)
+"#
+    );
+}
+
+#[test]
+fn json_is_versioned_and_any_run_can_be_picked() {
+    let lab = lab_with(SAMPLE);
+    let report = lab.trueplan(&["log", "--format=json", "--run=1f0c2a9d4b7e6583"]).ok().json();
+    assert_eq!((&report["version"], &report["run"]["id"]), (&json!(1), &json!("1f0c2a9d4b7e6583")));
+    assert_eq!(report["unread_lines"], json!({"damaged": 0, "later_version": 0}));
+    assert_eq!(
+        report["resources"][1],
+        json!({
+            "provider": "registry.terraform.io/hashicorp/aws",
+            "resource_type": "aws_launch_template",
+            "resource_id": "lt-01",
+            "rules": [{
+                "rule": "tags", "kind": "fill", "layer": "project",
+                "file": ".trueplan/policy.hcl", "line": 8, "reason": null,
+                "rewrites": [{
+                    "effect": "filled", "mode": "enforce", "path": "latest_version",
+                    "before": "(known after apply)", "after": 3,
+                }],
+            }],
+        })
+    );
+    lab.trueplan(&["log", "--run=absent"]).code(1).says("has no line of the run \"absent\"");
+}
+
+#[test]
+fn across_runs_it_shows_hidden_drift_and_idle_rules() {
+    let lab = lab_with(SAMPLE);
+    assert_eq!(
+        lab.trueplan(&["log", "--all"]).ok().stdout,
+        r#"trueplan logged 3 runs, from 2026-03-02 09:00 UTC to 2026-03-09 14:30 UTC
+
+4 rules acted
+  own "capacity" in 2 runs, from 2026-03-02 09:00 UTC to 2026-03-09 14:30 UTC
+  equivalent "json" in 1 run, at 2026-03-09 14:30 UTC
+  deny "keys" of the organisation in 1 run, at 2026-03-09 14:30 UTC
+  fill "tags" in 1 run, at 2026-03-02 09:00 UTC
+
+1 rule in force never acted
+  own "idle" (.trueplan/policy.hcl:5)
+
+Hidden on aws_autoscaling_group web
+  desired_capacity kept: 7 instead of 2
+    by own "capacity" in 2 runs, from 2026-03-02 09:00 UTC to 2026-03-09 14:30 UTC
+"#
+    );
+    let since = |day| lab.trueplan(&["log", "--all", "--format=json", "--since", day]);
+    let recent = since("2026-03-09").ok().json();
+    assert_eq!(
+        (&recent["hidden"][0]["runs"], &recent["hidden"][0]["after"]),
+        (&json!(1), &json!(7))
+    );
+    assert_eq!(since("2026-03-10").ok().json()["never_acted"][0]["rule"], "capacity");
+    since("last week").code(2).says("write it as 2026-01-31");
+}
+
+#[test]
+fn what_the_log_says_stays_text() {
+    let attack = "`` @all <img src=x> [a](b)\n# big\x1b[2J\u{9b}\u{202e}";
+    let mut line = first_line();
+    for field in "run_id trace_id resource_type resource_id rule kind file path reason".split(' ') {
+        line[field] = attack.into();
+    }
+    (line["before"], line["after"]) = (json!({attack: attack}), attack.into());
+    let lab = lab_with(format!("{line}\n"));
+
+    for view in [&["log"][..], &["log", "--all"]] {
+        let [text, json, markdown] = ["--format=text", "--format=json", "--format=markdown"]
+            .map(|format| lab.trueplan(&[view, &[format]].concat()).ok().says("@all"));
+        for output in [&text, &json, &markdown] {
+            assert!(!output.stdout.contains(['\x1b', '\u{9b}', '\u{202e}']), "{output}");
+            assert!(!output.stdout.contains("\n# big"), "{output}");
+        }
+        assert!(json.json().to_string().contains(&json!(attack).to_string()), "{json}");
+        for line in markdown.stdout.lines() {
+            let outside_code: String = line.split("```").step_by(2).collect();
+            assert!(!outside_code.contains(['@', '<', '[']), "{line}");
+        }
+    }
+}
+
+#[test]
+fn torn_lines_and_later_versions_are_passed_over_with_a_notice() {
+    let mut later = first_line();
+    (later["version"], later["run_id"]) = (2.into(), "later".into());
+    let added_field = SAMPLE.replace("\"rpc\"", "\"new\":1,\"rpc\"").replace('\n', "\r\n");
+    let rest = format!("\n\n{added_field}{later}\n{{\"version\":3}}\n{}", &SAMPLE[..90]);
+    let lab = lab_with([b"\xff\0", rest.as_bytes()].concat());
+
+    let shown = (lab.trueplan(&["log"]).ok())
+        .says("Left out 2 lines of the log: damaged")
+        .says("Left out 2 lines of the log: written by a later trueplan");
+    assert_eq!(shown.stdout, lab_with(SAMPLE).trueplan(&["log"]).stdout);
+    assert!(lab.trueplan(&["log", "--format=markdown"]).stdout.contains("Left out 2 lines"));
+}
+
+#[test]
+fn a_missing_log_is_an_error_only_if_it_was_named() {
+    let lab = Lab::new(Cli::Terraform, &[]);
+    lab.trueplan(&["log"]).ok().says("has logged no rewrites");
+    assert_eq!(lab.trueplan(&["log", "--format=json"]).ok().json()["run"], Value::Null);
+    lab.trueplan(&["log", "typo.jsonl"]).code(1).says("cannot read the log typo.jsonl");
+    lab.trueplan(&["log", "."]).code(1).says("cannot read the log .");
+}
+
+#[test]
+fn a_closed_stdout_is_no_failure() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let lab = lab_with(SAMPLE);
+    let done = lab.command(TRUEPLAN).arg("log").stdout(writer).output().unwrap();
+    assert_eq!((done.status.code(), done.stderr), (Some(0), Vec::new()));
+}
