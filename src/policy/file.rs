@@ -4,6 +4,8 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+use unicode_normalization::UnicodeNormalization;
+
 /// The largest file that is parsed.
 pub const MAX_FILE_BYTES: usize = 4 << 20;
 
@@ -17,9 +19,13 @@ pub struct File {
 
 impl File {
     /// Drops a byte-order mark, and ends every line, the last too, with one line feed.
+    /// Accents are composed, as they are in every string that Terraform sends.
     pub fn new(name: &str, saved: &str) -> Arc<Self> {
         let mut text =
             saved.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        if !text.is_ascii() {
+            text = text.nfc().collect();
+        }
         text.truncate(text.trim_end_matches('\n').len());
         text.push('\n');
         let breaks = text.match_indices('\n').map(|(at, _)| at + 1);

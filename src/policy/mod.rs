@@ -13,6 +13,9 @@ mod reader;
 mod rule;
 mod syntax;
 
+#[cfg(test)]
+mod tests;
+
 pub use compile::{compile, compile_sound_parts};
 pub use expr::{EvalError, Expr, Scope};
 pub use file::{File, MAX_FILE_BYTES, Place};

@@ -12,3 +12,58 @@ deny "google_update_strategy_restart" {
   message  = "update_strategy = \"RESTART\" is deprecated. Write \"REPLACE\", which does the same."
   reason   = "RESTART is the old name of REPLACE."
 }
+
+equivalent "google_attestor_algorithm" {
+  resource   = "google_binary_authorization_attestor"
+  attributes = [attestation_authority_note[0].public_keys[*].pkix_public_key[0].signature_algorithm]
+  values = [
+    ["EC_SIGN_P256_SHA256", "ECDSA_P256_SHA256"],
+    ["EC_SIGN_P384_SHA384", "ECDSA_P384_SHA384"],
+    ["EC_SIGN_P521_SHA512", "ECDSA_P521_SHA512"],
+    ["RSA_SIGN_PSS_2048_SHA256", "RSA_PSS_2048_SHA256"],
+    ["RSA_SIGN_PSS_3072_SHA256", "RSA_PSS_3072_SHA256"],
+    ["RSA_SIGN_PSS_4096_SHA256", "RSA_PSS_4096_SHA256"],
+    ["RSA_SIGN_PSS_4096_SHA512", "RSA_PSS_4096_SHA512"],
+  ]
+  reason = "Cloud KMS and Binary Authorization have different names for one algorithm."
+}
+
+equivalent "google_tasks_durations" {
+  resource = "google_cloud_tasks_queue"
+  attributes = [
+    retry_config[0].min_backoff,
+    retry_config[0].max_backoff,
+    retry_config[0].max_retry_duration,
+  ]
+  as     = ["duration"]
+  reason = "Cloud Tasks returns a duration in its own spelling."
+}
+
+equivalent "google_artifact_cleanup_ages" {
+  resource = "google_artifact_registry_repository"
+  match_by = [cleanup_policies[*].id]
+  attributes = [
+    cleanup_policies[*].condition[0].older_than,
+    cleanup_policies[*].condition[0].newer_than,
+  ]
+  as     = ["duration"]
+  reason = "Artifact Registry returns an age in seconds."
+}
+
+# The provider turns disk_autoresize on unless it is set to false.
+own "google_sql_disk_size" {
+  resource   = "google_sql_database_instance"
+  attributes = [settings[0].disk_size]
+  when = try(
+    config.settings[0].disk_autoresize != false && prior.settings[0].disk_size > config.settings[0].disk_size,
+    false,
+  )
+  reason = "Cloud SQL grew the disk, and shrinking it can replace the instance."
+}
+
+own "google_node_pool_count" {
+  resource   = "google_container_node_pool"
+  attributes = [node_count]
+  when       = length(config.autoscaling) > 0
+  reason     = "The cluster autoscaler sets the number of nodes."
+}

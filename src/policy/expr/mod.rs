@@ -11,6 +11,9 @@ mod template;
 mod traverse;
 mod tree;
 
+#[cfg(test)]
+mod tests;
+
 use std::fmt;
 use std::sync::Arc;
 

@@ -5,6 +5,9 @@ pub(super) mod json;
 mod units;
 pub(super) mod yaml;
 
+#[cfg(test)]
+mod tests;
+
 use std::cmp::Ordering;
 use std::net::IpAddr;
 use std::sync::Arc;
