@@ -1,0 +1,5 @@
+own "capacity" {
+  resource   = "aws_autoscaling_group"
+  attributes = [desired_capacity]
+  reason     = "The autoscaler sets the capacity."
+}
