@@ -1,10 +1,94 @@
 //! `trueplan bundle`.
 
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-#[derive(Debug, clap::Args)]
-pub struct Args {}
+use anyhow::{Context, Result, bail};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use minisign::{PublicKey, SecretKey};
 
-pub fn run(_args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("not built")
+use super::say;
+use crate::policy::{self, Layer};
+use crate::workspace::{bundle, files, layers};
+
+const PASSWORD: &str = "TRUEPLAN_KEY_PASSWORD";
+
+/// Pack an organisation's policy into one versioned file, and sign it
+///
+/// The signature goes beside the bundle, as FILE.minisig. Make a key pair with `minisign -G`. The
+/// key's password is asked for, or read from TRUEPLAN_KEY_PASSWORD.
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  trueplan bundle --version 7 --key minisign.key --out platform.bundle policies/
+  trueplan bundle --version 7 --unsigned --out platform.bundle policies/")]
+pub struct Args {
+    /// Policy files and folders
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// The bundle's version, such as 7 or 2026.3.1
+    #[arg(long)]
+    version: String,
+    /// The file to write
+    #[arg(long, short, value_name = "FILE")]
+    out: PathBuf,
+    /// A minisign secret key
+    #[arg(long, value_name = "FILE", required_unless_present = "unsigned")]
+    key: Option<PathBuf>,
+    /// Leave the signing to `minisign -Sm FILE`
+    #[arg(long, conflicts_with = "key")]
+    unsigned: bool,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let sources = layers::read(&args.paths, Layer::Organisation)?;
+    let policy = policy::compile(&sources)?;
+    let bytes = bundle::pack(&args.version, &sources)?;
+    let out = args.out.display();
+    if args.out.metadata().is_ok_and(|old| old.len() > 0) && !bundle::is_bundle(&args.out) {
+        bail!("{out} exists and is no bundle, so it was left alone. Choose another --out");
+    }
+    let signed = args.key.as_deref().map(|key| sign(key, &bytes, &args.version)).transpose()?;
+    files::replace(&args.out, &bytes, 0o644)?;
+    say(format_args!("wrote {out}, version {}, policy {}", args.version, policy.digest));
+    match signed {
+        Some((signature, key)) => {
+            let path = bundle::signature_path(&args.out);
+            files::replace(&path, signature.as_bytes(), 0o644)?;
+            say(format_args!("wrote {}, for the public key {}", path.display(), key.to_base64()));
+        }
+        None => say(format_args!("no run accepts it until it is signed: minisign -Sm {out}")),
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn sign(key: &Path, bytes: &[u8], version: &str) -> Result<(String, PublicKey)> {
+    let secret = secret_key(key)?;
+    let public = PublicKey::from_secret_key(&secret)?;
+    let comment = format!("trueplan bundle version {version}");
+    let signature = minisign::sign(Some(&public), &secret, bytes, Some(&comment), None)
+        .with_context(|| format!("the key {} is damaged", key.display()))?;
+    Ok((signature.into_string(), public))
+}
+
+fn secret_key(path: &Path) -> Result<SecretKey> {
+    let text = files::read_text(path)?;
+    let encoded = text.trim().lines().last().unwrap_or_default().trim();
+    // Loading the key file whole would refuse what `minisign -G -W` makes, which has no checksum.
+    let key = STANDARD.decode(encoded).ok().and_then(|bytes| SecretKey::from_bytes(&bytes).ok());
+    let key = key.with_context(|| {
+        format!("{} is not a minisign secret key. `minisign -G` makes one", path.display())
+    })?;
+    if !key.is_encrypted() {
+        return Ok(key);
+    }
+    SecretKey::from_box(format!("\n{encoded}").into(), std::env::var(PASSWORD).ok()).with_context(
+        || {
+            format!(
+                "cannot unlock {}. Type its password at a terminal, or set {PASSWORD}",
+                path.display()
+            )
+        },
+    )
 }

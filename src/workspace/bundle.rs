@@ -42,6 +42,10 @@ pub fn pack(version: &str, sources: &[Source]) -> Result<Vec<u8>> {
     Ok((serde_json::to_string_pretty(&bundle)? + "\n").into())
 }
 
+pub fn is_bundle(file: &Path) -> bool {
+    files::read(file).is_ok_and(|bytes| unpack(&bytes, file).is_ok())
+}
+
 /// Where minisign puts the signature of `file`.
 pub fn signature_path(file: &Path) -> PathBuf {
     file.with_added_extension("minisig")

@@ -35,7 +35,7 @@ pub fn is_trueplan(path: &Path) -> bool {
 }
 
 /// Every program called `name` on `PATH`, in the order in which a shell tries them.
-pub fn on_path(name: &Path) -> impl Iterator<Item = PathBuf> {
+fn on_path(name: &Path) -> impl Iterator<Item = PathBuf> {
     let folders: Vec<_> =
         std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
     let in_folder = move |folder: PathBuf| {
@@ -64,4 +64,14 @@ pub fn make(link: &Path, target: &Path) -> Result<()> {
         Ok(draft.persist(link)?)
     };
     place().with_context(|| format!("cannot make the link {}", link.display()))
+}
+
+/// Whether `path` is a link to trueplan, even to one that is gone.
+pub fn is_shim(path: &Path) -> bool {
+    path.read_link().is_ok_and(|target| target.ends_with("trueplan") || is_trueplan(path))
+}
+
+/// The shim that a shell would run for `name`, if that is what it would run.
+pub fn active_shim(name: &str) -> Option<PathBuf> {
+    on_path(name.as_ref()).next().filter(|path| is_trueplan(path))
 }

@@ -27,6 +27,21 @@ pub struct Gap {
     locked: bool,
 }
 
+impl Gap {
+    pub fn allowed_by(&self, policy: &Policy) -> Result<()> {
+        let Self { address, cause, .. } = self;
+        if let Some(Origin { layer: Layer::Organisation, label, file, line, .. }) =
+            naming(policy, address)
+        {
+            bail!(
+                "{address} cannot be proxied, because {cause}. The organisation's \
+                 \"{label}\" ({file}:{line}) must see it, so remove that setting"
+            );
+        }
+        Ok(())
+    }
+}
+
 impl Coverage {
     pub fn of(workspace: &Workspace, config: &CliConfig) -> Result<Self> {
         let mut proxied: Vec<_> =
@@ -52,14 +67,10 @@ impl Coverage {
 
     /// Fails on a gap that the organisation's policy names, and tells of the others that matter.
     pub fn enforce(&self, policy: &Policy) -> Result<()> {
-        for Gap { address, cause, locked } in &self.gaps {
-            match naming(policy, address) {
-                Some(Origin { layer: Layer::Organisation, label, file, line, .. }) => bail!(
-                    "{address} cannot be proxied, because {cause}. The organisation's rule \
-                     \"{label}\" ({file}:{line}) must see it, so remove that setting"
-                ),
-                None if !locked => {}
-                _ => say(format_args!("{address} is not proxied, because {cause}")),
+        for gap in &self.gaps {
+            gap.allowed_by(policy)?;
+            if gap.locked || naming(policy, &gap.address).is_some() {
+                say(format_args!("{} is not proxied, because {}", gap.address, gap.cause));
             }
         }
         if self.remote && !policy.rules.is_empty() {

@@ -31,6 +31,10 @@ const TAKE_A_VALUE: &[&str] = &[
     "var-file",
 ];
 
+/// Counts the runs that a process is inside, to catch a script that runs itself through trueplan.
+const DEPTH_VARIABLE: &str = "TRUEPLAN_RUN_DEPTH";
+const MAX_DEPTH: u32 = 8;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
     /// Neither installs nor starts a provider.
@@ -58,6 +62,13 @@ impl Invocation {
         let (name, arguments) =
             command.split_first().context("name the command to run, as in `-- terraform plan`")?;
         let program = locate(Path::new(name))?;
+        if depth() >= MAX_DEPTH {
+            bail!(
+                "{} keeps starting itself through trueplan. Have it name the real CLI by its full \
+                 path, or replace it with `trueplan install --shim DIR`",
+                program.display()
+            );
+        }
         let cli = Cli::of_program(&program);
         let mut arguments = arguments.to_vec();
         let options = arguments.iter().take_while(|word| is_option(word)).enumerate();
@@ -79,7 +90,7 @@ impl Invocation {
         let mut command = Command::new(&self.program);
         let chdir =
             |folder: &PathBuf| OsString::from_iter(["-chdir=".as_ref(), folder.as_os_str()]);
-        command.args(self.chdir.iter().map(chdir));
+        command.args(self.chdir.iter().map(chdir)).env(DEPTH_VARIABLE, (depth() + 1).to_string());
         command
     }
 
@@ -144,6 +155,10 @@ impl Invocation {
         }
         (options, operands)
     }
+}
+
+fn depth() -> u32 {
+    std::env::var(DEPTH_VARIABLE).ok().and_then(|depth| depth.parse().ok()).unwrap_or(0)
 }
 
 /// The program that `name` means, passing over trueplan's own shims.

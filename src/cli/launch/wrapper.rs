@@ -19,11 +19,9 @@ const VARIABLES: [&str; 2] = ["TG_TF_PATH", "TERRAGRUNT_TFPATH"];
 /// Makes the shims in `folder`, and returns the environment under which the wrapper uses them.
 pub fn shims(invocation: &mut Invocation, folder: &Path) -> Result<Vec<(OsString, OsString)>> {
     let shims = Shims { front: folder.join("shims"), real: folder.join("real") };
-    for cli in Cli::BOTH {
-        // A shim for a CLI that is missing would change which one Terragrunt picks.
-        if links::real_program(cli.name().as_ref()).is_some() {
-            links::make(&shims.front.join(cli.name()), &links::this_binary()?)?;
-        }
+    // A shim for a CLI that is missing would change which one Terragrunt picks.
+    for cli in Cli::present() {
+        links::make(&shims.front.join(cli.name()), &links::this_binary()?)?;
     }
     let mut environment = Vec::new();
     for name in VARIABLES {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::workspace::{Address, env_path, files};
+use crate::workspace::{Address, env_path, files, links};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Cli {
@@ -37,6 +37,19 @@ impl Cli {
             Self::Terraform => "registry.terraform.io",
             Self::Tofu => "registry.opentofu.org",
         }
+    }
+
+    /// Those that are on `PATH`, shims aside.
+    pub fn present() -> Vec<Self> {
+        Self::BOTH
+            .into_iter()
+            .filter(|cli| links::real_program(cli.name().as_ref()).is_some())
+            .collect()
+    }
+
+    /// Whether `address` is anywhere but in the other CLI's registry.
+    pub fn is_home_to(self, address: &Address) -> bool {
+        Self::BOTH.iter().all(|cli| *cli == self || cli.registry() != address.host)
     }
 
     /// Judges by the name of the file that `program` leads to, and failing that by its own.

@@ -36,10 +36,12 @@ struct Receipt {
 pub struct Change {
     pub path: PathBuf,
     /// `None` is no file.
-    pub before: Option<String>,
-    pub after: Option<String>,
+    before: Option<String>,
+    after: Option<String>,
     /// The providers that are installed afterwards.
     pub providers: Vec<Address>,
+    /// The providers that were installed and no longer are.
+    pub removed: Vec<Address>,
     /// Whether the edit adds a `provider_installation` block.
     pub adds_block: bool,
     links: PathBuf,
@@ -56,6 +58,9 @@ impl CliConfig {
     pub fn install(&self, providers: &[Address]) -> Result<Change> {
         let path = self.install_target();
         let existing = self.files.iter().find(|file| file.path == path);
+        if existing.is_none() && !self.named && self.cli == Cli::Terraform {
+            must_not_hide_tofurc(path)?;
+        }
         let empty = ConfigFile::parse(String::new(), path.into())?;
         let file = existing.unwrap_or(&empty);
         let mut all = BTreeSet::from_iter(providers.iter().cloned());
@@ -79,6 +84,15 @@ impl CliConfig {
 }
 
 impl Change {
+    pub fn alters_file(&self) -> bool {
+        self.before != self.after
+    }
+
+    /// The text that is trueplan's afterwards. Unlike the rest of the file, it is safe to show.
+    pub fn inserted(&self) -> &str {
+        self.receipt.as_ref().map_or("", |receipt| &receipt.inserted)
+    }
+
     /// The file never names a link that is not there.
     pub fn apply(&self) -> Result<()> {
         let binary = links::lasting_binary()?;
@@ -91,7 +105,7 @@ impl Change {
         // A copy of an installed file shares its links with the original.
         let owns_links = self.links.ends_with(identity(&self.path));
         match &self.after {
-            after if *after == self.before => {}
+            _ if !self.alters_file() => {}
             Some(text) => files::replace(&self.path, text.as_bytes(), 0o600)?,
             None => fs::remove_file(files::link_target(&self.path))
                 .with_context(|| format!("cannot remove {}", self.path.display()))?,
@@ -102,6 +116,19 @@ impl Change {
         }
         Ok(())
     }
+}
+
+/// OpenTofu prefers `~/.terraformrc` to its own file under `XDG_CONFIG_HOME`.
+fn must_not_hide_tofurc(terraformrc: &Path) -> Result<()> {
+    let tofurc = Cli::Tofu.main_file()?;
+    if tofurc.exists() && tofurc.ends_with("opentofu/tofurc") {
+        bail!(
+            "making {} would stop OpenTofu from reading {}. Move that file to ~/.tofurc first",
+            terraformrc.display(),
+            tofurc.display(),
+        );
+    }
+    Ok(())
 }
 
 fn is_installed(entry: &Override) -> bool {
@@ -151,7 +178,9 @@ impl ConfigFile {
             after.insert_str(at, &inserted);
             receipt = Some(Receipt { version: FORMAT, inserted, created });
         }
+        let installed = self.installed(cli).into_iter().map(|entry| entry.address);
         Ok(Change {
+            removed: installed.filter(|address| !providers.contains(address)).collect(),
             path: self.path.clone(),
             before: exists.then(|| self.text.clone()),
             after: Some(after).filter(|text| !(created && text.is_empty())),
