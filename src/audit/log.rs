@@ -9,34 +9,11 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::policy::{Layer, Mode};
+pub use crate::rewrite::Effect;
 use crate::value::Redacted;
 
 /// The format of [`Entry`]. Fields may be added under one version, but never changed or removed.
 pub const VERSION: u32 = 1;
-
-/// What a rule did, or in audit mode would have done.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Effect {
-    /// `own` or `equivalent` kept the live value.
-    Kept,
-    /// The value was planned as unknown, to be decided during the apply.
-    Undecided,
-    Revealed,
-    Filled,
-    Recomputed,
-    Denied,
-    /// A `deny` held and only warned, or could not be decided yet.
-    Warned,
-    /// A `deny` held and a waiver lifted it.
-    Waived,
-    /// A `protect` stopped the rule.
-    Protected,
-    /// `--skip` lifted the rule for the run.
-    Skipped,
-    /// The apply contradicted a `fill` or a `reveal`.
-    Broken,
-}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {

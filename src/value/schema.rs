@@ -293,3 +293,26 @@ impl<'a> Node<'a> {
         found
     }
 }
+
+impl Value {
+    /// This container, which is at `node`, with `change` applied to each child.
+    pub fn map_children<'a>(
+        &self,
+        node: Node<'a>,
+        mut change: impl FnMut(&Value, Node<'a>) -> Value,
+    ) -> Value {
+        match self {
+            Self::Seq(kind, items) => {
+                let items = items.iter().enumerate().map(|(at, item)| change(item, node.item(at)));
+                Self::Seq(kind.clone(), Arc::new(items.collect()))
+            }
+            Self::Map(kind, fields) => {
+                let fields = fields
+                    .iter()
+                    .map(|(name, field)| (name.clone(), change(field, node.field(name))));
+                Self::Map(kind.clone(), Arc::new(fields.collect()))
+            }
+            _ => self.clone(),
+        }
+    }
+}

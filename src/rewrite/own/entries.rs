@@ -1,0 +1,245 @@
+//! `own` on the entries of a map, list or set: which stay, which go, and in what order.
+
+use std::collections::BTreeSet;
+
+use super::Keeper;
+use crate::rewrite::edit::{Arrangement, Edit, Op, Proposal};
+use crate::rewrite::guard::Reach;
+use crate::rewrite::pairing::Keying;
+use crate::rewrite::record::{Basis, Past, Tree};
+use crate::rewrite::report::Report;
+use crate::rewrite::site::{Lead, Shape, Site};
+use crate::rewrite::stage::failed;
+use crate::value::{Progress, Value};
+
+/// One entry, with all that is known about it.
+struct Entry<'a, 'r> {
+    site: Site<'a>,
+    progress: Progress,
+    past: Past<'r>,
+    /// Its index when it was last applied.
+    was_at: Option<usize>,
+    /// The claim is on the entry itself, not on something inside it.
+    claimed: bool,
+}
+
+impl Keeper<'_, '_, '_> {
+    pub(super) fn entries(
+        &mut self,
+        site: &Site<'_>,
+        progress: Progress,
+        past: &Past<'_>,
+        computed: bool,
+    ) {
+        let (lead, elements) = (self.walk.lead, self.claim.elements);
+        let (is_seq, keying) = (self.walk.shape(site) == Shape::Seq, self.walk.keying(site));
+        if is_seq
+            && progress.inside
+            && !elements
+            && lead == Lead::Config
+            && self.settle_whole(site, &keying, past)
+        {
+            return;
+        }
+        let children = self.walk.children(site, |_| true);
+        let recorded = past.entries(&self.digester, &keying, &children);
+        let entries: Vec<Entry<'_, '_>> = (children.into_iter().zip(recorded.each))
+            .map(|(child, (past, was_at))| {
+                let below = child.advance(&self.claim.pattern, progress);
+                let picked =
+                    below.exact && matches!(self.walk.shape(&child), Shape::Leaf | Shape::Object);
+                let claimed = if elements { progress.exact || picked } else { below.inside };
+                Entry { site: child, progress: below, past, was_at, claimed }
+            })
+            .collect();
+
+        // In what the configuration sets, the first pass has already said which entries there are.
+        let decides = lead == Lead::Config || computed;
+        let mut changes = Vec::new();
+        for entry in entries.iter().filter(|entry| entry.progress.is_live()) {
+            let child = &entry.site;
+            match (child.side(lead).present, child.prior.present) {
+                (true, true) if elements && entry.claimed => {}
+                (true, true) => self.visit(child, entry.progress, &entry.past, computed),
+                (true, false) if child.doubtful && !elements => {
+                    self.visit(child, entry.progress, &entry.past, computed)
+                }
+                (true, false)
+                    if decides
+                        && entry.claimed
+                        && !elements
+                        && self.was_removed_by_owner(entry) =>
+                {
+                    changes.push((child, Some(true)));
+                }
+                (false, true) if decides && entry.claimed && !child.nameless => {
+                    changes.push((child, self.was_added_by_owner(entry)))
+                }
+                (false, true) if !is_seq && self.walk.shape(child) == Shape::Map => {
+                    self.visit(child, entry.progress, &entry.past, computed)
+                }
+                _ => {}
+            }
+        }
+        changes.retain(|(_, verdict)| *verdict != Some(false));
+        if !is_seq {
+            for (child, verdict) in changes {
+                self.pass.keep(self.claim.rule, child, lead, self.decided && verdict.is_some());
+            }
+        } else if decides && entries.iter().any(|entry| entry.claimed) {
+            let doubtful = entries.iter().any(|entry| entry.site.doubtful);
+            let nameless =
+                entries.iter().any(|entry| entry.site.nameless && entry.site.side(lead).present);
+            if !doubtful && (recorded.lost || nameless) && !changes.is_empty() {
+                let detail = "Its elements cannot be told apart, so a live one may be a changed copy of a configured one, and the \
+                              difference stays. Name an attribute that is set and unique in each with match_by.";
+                self.doubts.push(
+                    Report::remark(self.claim.rule, detail).at(&self.pass.rules.schema, site),
+                );
+                changes.clear();
+            }
+            let ordered = (elements || progress.inside) && !site.prior.value.is_set();
+            self.arrange(site, &entries, changes, ordered, doubtful);
+        }
+    }
+
+    /// Keeps or leaves the whole of a list or set whose elements cannot be followed one by one.
+    /// Returns whether that settled it.
+    fn settle_whole(&mut self, site: &Site<'_>, keying: &Keying<'_>, past: &Past<'_>) -> bool {
+        let (config, prior) = (site.config.value, site.prior.value);
+        let length = config.items().len();
+        let followed = match keying {
+            Keying::Identity(_) => true,
+            Keying::Content => !config.children().chain(prior.children()).any(Value::is_container),
+            Keying::Position => {
+                length == prior.items().len()
+                    && (length == Tree::entries(past.applied).len() || !self.claim.heeds_edits())
+            }
+        };
+        if followed
+            || self.walk.children(site, |_| true).iter().all(|child| {
+                *keying == Keying::Content && child.config.present && child.prior.present
+            })
+        {
+            return false;
+        }
+        // An element of an edited set that is otherwise as it was can still be kept.
+        if *keying == Keying::Content
+            && self.claim.heeds_edits()
+            && !past.is_unedited(&self.digester, site)
+        {
+            return false;
+        }
+        if self.is_drift(site, past) {
+            self.keep(site);
+        }
+        true
+    }
+
+    fn was_removed_by_owner(&mut self, entry: &Entry<'_, '_>) -> bool {
+        match self.walk.lead {
+            Lead::Config => !entry.site.nameless && self.is_drift(&entry.site, &entry.past),
+            // A known entry that the provider adds comes from somewhere in the configuration.
+            Lead::Planned => entry.site.planned.value.is_unknown(),
+        }
+    }
+
+    /// Whether an entry that only prior has is to stay; `None` is unknown.
+    fn was_added_by_owner(&mut self, entry: &Entry<'_, '_>) -> Option<bool> {
+        let rule = self.claim.rule;
+        let wanted = match &self.claim.own.keep_if {
+            Some(keep_if) if self.claim.elements => {
+                let verdict = self.pass.facts.holds(
+                    keep_if,
+                    &rule.match_by,
+                    &[("element", entry.site.prior.value)],
+                );
+                verdict.unwrap_or_else(|error| {
+                    self.pass.reports.push(failed(rule, "keep_if", &error));
+                    Some(false)
+                })
+            }
+            _ => Some(true),
+        };
+        if wanted != Some(false) && self.is_drift(&entry.site, &entry.past) {
+            wanted
+        } else {
+            Some(false)
+        }
+    }
+
+    /// Proposes `changes` to a list or set, and the live order if it is `ordered` and was not edited.
+    fn arrange(
+        &mut self,
+        site: &Site<'_>,
+        entries: &[Entry<'_, '_>],
+        changes: Vec<(&Site<'_>, Option<bool>)>,
+        ordered: bool,
+        doubtful: bool,
+    ) {
+        let (rule, lead) = (self.claim.rule, self.walk.lead);
+        let (Some(at), Some(from)) =
+            (site.side(lead).position.clone(), site.prior.position.clone())
+        else {
+            return;
+        };
+        if site.node.has_fixed_length() {
+            return;
+        }
+        let own: Vec<_> = entries.iter().filter(|entry| entry.site.side(lead).present).collect();
+        let live: Vec<Option<usize>> = own.iter().map(|entry| entry.site.prior.index()).collect();
+        let shuffled = !live.iter().flatten().is_sorted();
+        let missing = own.iter().any(|entry| entry.past.basis == Basis::Missing);
+        let edited = missing || !own.iter().filter_map(|entry| entry.was_at).is_sorted();
+        if let Some(entry) = own.first().filter(|_| ordered && shuffled && edited) {
+            self.doubt(site, &entry.past);
+        }
+        let reorder =
+            ordered && shuffled && !edited && self.pass.may_hide(rule, site, Reach::Order);
+
+        let changes: Vec<_> = changes
+            .into_iter()
+            .filter(|(child, _)| self.pass.may_hide(rule, child, Reach::Content))
+            .collect();
+        let may_move = doubtful && ordered && entries.len() > 2;
+        if changes.is_empty() && !reorder && !may_move {
+            return;
+        }
+        let decided =
+            self.decided && !doubtful && changes.iter().all(|(_, verdict)| verdict.is_some());
+        let (mut add, mut drop, mut reports) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
+        for (child, _) in changes.iter().filter(|_| decided) {
+            add.extend(child.prior.index());
+            drop.extend(child.side(lead).index());
+            reports.push(self.pass.kept(rule, child, true));
+        }
+        if !decided {
+            reports.push(self.pass.kept(rule, site, false));
+        } else if reorder {
+            reports.push(
+                self.pass
+                    .kept(rule, site, true)
+                    .showing(site.node, &order(0..live.len()), &order(rank(&live)))
+                    .saying("This is the order of the configured elements."),
+            );
+        }
+        let live_order = ordered && (reorder || !shuffled) && !edited;
+        let op = if decided {
+            Op::Arrange(Arrangement { from, live, live_order, add, drop })
+        } else {
+            Op::Unknown
+        };
+        self.pass.proposals.push(Proposal { target: lead, edit: Edit { at, op }, reports });
+    }
+}
+
+/// The configured indexes in live order, with those that are not live last.
+fn rank(live: &[Option<usize>]) -> Vec<usize> {
+    let mut indexes: Vec<usize> = (0..live.len()).collect();
+    indexes.sort_by_key(|at| live.get(*at).copied().flatten().unwrap_or(usize::MAX));
+    indexes
+}
+
+fn order(indexes: impl IntoIterator<Item = usize>) -> Value {
+    Value::tuple(indexes.into_iter().map(|index| Value::Number((index as i128).into())))
+}
