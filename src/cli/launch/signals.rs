@@ -17,13 +17,24 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use rustix::io::retry_on_intr;
 use rustix::process::{self, Pid, Resource, Rlimit, Signal, WaitId, WaitIdOptions};
+use rustix::termios::tcgetpgrp;
 use tokio::signal::unix::{SignalKind, signal};
+use tokio::time::{Instant, timeout_at};
 
-/// A supervisor may signal trueplan first and its whole group straight after.
+/// Equal signals this close together are one: `timeout` signals trueplan and then its whole group.
 const GROUP_DELAY: Duration = Duration::from_millis(100);
 
-/// Ends at the first line of input, or at the first signal.
-const WITNESS: &str = "trap 'exit 1' HUP INT QUIT TERM; read -r line";
+const SIGNALS: [Signal; 4] = [Signal::INT, Signal::TERM, Signal::QUIT, Signal::HUP];
+
+/// At its first line of input, exits with one bit for each of [`SIGNALS`] that it has received.
+const WITNESS: &str = r#"
+trap 'seen=$((seen | 1)) again=1' INT
+trap 'seen=$((seen | 2)) again=1' TERM
+trap 'seen=$((seen | 4)) again=1' QUIT
+trap 'seen=$((seen | 8)) again=1' HUP
+again=1
+while [ "$again" ]; do again=; read -r line && break; done
+exit $((seen))"#;
 
 /// Reads the CLI's process number. Its input ends only if trueplan is killed outright.
 const JANITOR: &str = r#"
@@ -109,58 +120,85 @@ impl State {
         }
     }
 
-    fn receive(&mut self, signal: Signal) {
-        let Some(cli) = self.cli else {
+    /// With no CLI running, a signal ends trueplan as it would any program.
+    fn die_if_idle(&mut self, signal: Signal) {
+        if self.cli.is_none() {
             if let Some(folder) = &self.folder {
                 _ = std::fs::remove_dir_all(folder);
             }
             dismiss(self.janitor.take());
             die_by(signal.as_raw());
+        }
+    }
+
+    fn pass_on(&mut self, received: &[Signal]) {
+        let Some(cli) = self.cli else {
+            return;
         };
-        thread::sleep(GROUP_DELAY);
         let witness = std::mem::replace(&mut self.witness, shell(WITNESS).spawn().ok());
-        // An image without a shell has no witness. There, only a terminal signals the group.
-        let from_terminal = || {
-            [Signal::INT, Signal::QUIT].contains(&signal)
-                && std::fs::File::open("/dev/tty").is_ok_and(|terminal| {
-                    rustix::termios::tcgetpgrp(terminal) == Ok(process::getpgrp())
-                })
-        };
-        if !witness.map_or_else(from_terminal, was_signalled) {
-            _ = process::kill_process(cli, signal);
+        let reached_group = witness.and_then(testimony).unwrap_or_else(from_terminal);
+        for signal in SIGNALS.into_iter().filter(|signal| received.contains(signal)) {
+            if !reached_group.contains(&signal) {
+                _ = process::kill_process(cli, signal);
+            }
         }
     }
 }
 
 /// A pending signal is acted on before new input is, so the answer does not depend on timing.
-fn was_signalled(mut witness: Child) -> bool {
-    _ = witness.stdin.take().map(|mut input| input.write_all(b"\n"));
-    !witness.wait().is_ok_and(|status| status.success())
+fn testimony(mut witness: Child) -> Option<Vec<Signal>> {
+    _ = witness.stdin.take()?.write_all(b"\n");
+    let status = witness.wait().ok()?;
+    // A signal that comes before the traps are set kills it.
+    let seen = |(bit, signal): &(usize, Signal)| match status.code() {
+        Some(bits) => bits & (1 << bit) != 0,
+        None => status.signal() == Some(signal.as_raw()),
+    };
+    Some(SIGNALS.into_iter().enumerate().filter(seen).map(|(_, signal)| signal).collect())
+}
+
+/// An image without a shell has no witness. There, only a terminal is taken to signal the group.
+fn from_terminal() -> Vec<Signal> {
+    let foreground = std::fs::File::open("/dev/tty").ok().and_then(|tty| tcgetpgrp(tty).ok());
+    if foreground == Some(process::getpgrp()) {
+        vec![Signal::INT, Signal::QUIT]
+    } else {
+        Vec::new()
+    }
 }
 
 fn listen() -> std::io::Result<()> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let mut streams = Vec::new();
-    for kind in [Signal::INT, Signal::TERM, Signal::QUIT, Signal::HUP] {
+    for kind in SIGNALS {
         // Under `nohup` the CLI must go on inheriting that hang-ups are ignored.
         if kind != Signal::HUP || !is_ignored(kind) {
             let _inside = runtime.enter();
             streams.push((kind, signal(SignalKind::from_raw(kind.as_raw()))?));
         }
     }
-    thread::Builder::new().spawn(move || {
-        loop {
-            let received = runtime.block_on(std::future::poll_fn(|context| {
-                let mut each = streams.iter_mut();
-                each.find_map(|(kind, stream)| {
-                    stream.poll_recv(context).is_ready().then_some(*kind)
-                })
+    let mut next = async move || {
+        let poll = std::future::poll_fn(|context| {
+            let mut each = streams.iter_mut();
+            each.find_map(|(kind, stream)| stream.poll_recv(context).is_ready().then_some(*kind))
                 .map_or(Poll::Pending, Poll::Ready)
-            }));
-            state().receive(received);
-        }
-    })?;
-    Ok(())
+        });
+        poll.await
+    };
+    let serve = move || {
+        runtime.block_on(async {
+            loop {
+                let first = next().await;
+                state().die_if_idle(first);
+                let (mut received, end) = (vec![first], Instant::now() + GROUP_DELAY);
+                while let Ok(another) = timeout_at(end, next()).await {
+                    received.push(another);
+                }
+                state().pass_on(&received);
+            }
+        })
+    };
+    thread::Builder::new().spawn::<_, ()>(serve).map(drop)
 }
 
 fn shell(script: &str) -> Command {

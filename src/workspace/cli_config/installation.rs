@@ -58,8 +58,10 @@ impl CliConfig {
     pub fn install(&self, providers: &[Address]) -> Result<Change> {
         let path = self.install_target();
         let existing = self.files.iter().find(|file| file.path == path);
-        if existing.is_none() && !self.named && self.cli == Cli::Terraform {
-            must_not_hide_tofurc(path)?;
+        match existing {
+            Some(file) => file.check_readable_by(self.cli)?,
+            None if !self.named && self.cli == Cli::Terraform => must_not_hide_tofurc(path)?,
+            None => {}
         }
         let empty = ConfigFile::parse(String::new(), path.into())?;
         let file = existing.unwrap_or(&empty);
@@ -141,16 +143,20 @@ fn identity(path: &Path) -> String {
 }
 
 impl ConfigFile {
-    /// Fails if the CLI, unlike `trueplan run`, cannot read this file.
-    pub fn check_readable_by(&self, cli: Cli) -> Result<()> {
+    fn check_encoding(&self) -> Result<()> {
         if files::read(&self.path)? != self.text.as_bytes() {
             bail!(
-                "{} starts with a byte-order mark, so {} ignores all of it. \
+                "{} starts with a byte-order mark, so Terraform and OpenTofu ignore all of it. \
                  Save it as UTF-8 without one",
                 self.path.display(),
-                cli.name(),
             );
         }
+        Ok(())
+    }
+
+    /// Fails if the CLI, unlike `trueplan run`, cannot read this file.
+    pub fn check_readable_by(&self, cli: Cli) -> Result<()> {
+        self.check_encoding()?;
         let is_switch = |item: &&Item| settings::SWITCHES.contains(&&*settings::fold(&item.key));
         let is_bare =
             |item: &Item| matches!(&item.value, Node::Word(word) if word.parse::<bool>().is_ok());
@@ -167,7 +173,7 @@ impl ConfigFile {
     /// The change after which exactly `providers` are installed.
     fn change(&self, cli: Cli, providers: Vec<Address>, exists: bool) -> Result<Change> {
         if exists {
-            self.check_readable_by(cli)?;
+            self.check_encoding()?;
         }
         let links = self.links(cli)?;
         let created = !exists || self.receipt(cli).is_some_and(|old| old.created);
