@@ -7,7 +7,7 @@ mod page;
 mod reader;
 
 use std::fs::File;
-use std::io::{self, BufReader, Write};
+use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -15,6 +15,7 @@ use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 use serde_json::{Value as Json, json};
 
+use super::{print, say};
 use crate::audit::log::Entry;
 use crate::workspace::{Run, Workspace};
 use history::History;
@@ -81,7 +82,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     };
 
     for notice in unread.notices() {
-        _ = writeln!(io::stderr(), "trueplan: {notice}");
+        say(&notice);
         // Who reads the pull request does not see stderr.
         if args.format == Format::Markdown {
             page.paragraph(&notice);
@@ -94,10 +95,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
         }
         Format::Text | Format::Markdown => page.finish(),
     };
-    match io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(ExitCode::SUCCESS),
-    }
+    print(text)?;
+    Ok(ExitCode::SUCCESS)
 }
 
 struct LogFile {
@@ -116,7 +115,7 @@ impl LogFile {
         };
         match File::open(&self.path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound && !self.named => {
-                _ = writeln!(io::stderr(), "trueplan: there is no log at {}", self.path.display());
+                say(format_args!("there is no log at {}", self.path.display()));
                 Ok(Unread::default())
             }
             file => (file.and_then(|file| reader::read(BufReader::new(file), recent)))

@@ -1,10 +1,137 @@
 //! `trueplan suggest`.
 
-use std::process::ExitCode;
+mod drafts;
+mod render;
 
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::fs::{self, Permissions};
+use std::io::{ErrorKind, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::{ExitCode, Stdio};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::launch::{Invocation, Launch, PolicyArgs};
+use super::{print, say};
+use crate::policy::{self, Layer, Source};
+use crate::rewrite::suggest::{FINDINGS_FILE, Finding, Kind, Verdict};
+use crate::workspace::{Task, files, layers};
+use drafts::Drafts;
+
+/// Print rules for the noise in a plan
+///
+/// It runs the plan under the rules in force and changes nothing. Each rule comes with its
+/// evidence, and with what the plan cannot prove. Read them before you use them.
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(after_help = "\
+Examples:
+  trueplan suggest -- terraform plan
+  trueplan suggest --write -- tofu -chdir=prod plan -var-file=prod.tfvars")]
+pub struct Args {
+    /// Also save the rules, as a new file in the working folder's .trueplan/
+    #[arg(long)]
+    write: bool,
+    #[command(flatten)]
+    policy: PolicyArgs,
+    /// The CLI, `plan` and its options
+    #[arg(required = true, trailing_var_arg = true, value_hint = clap::ValueHint::CommandWithArguments)]
+    command: Vec<OsString>,
+}
 
-pub fn run(_args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("not built")
+pub fn run(args: Args) -> Result<ExitCode> {
+    let invocation = Invocation::parse(&args.command)?;
+    ensure!(
+        invocation.cli.is_some() && invocation.subcommand() == Some("plan"),
+        "suggest runs only a plan of Terraform or OpenTofu: trueplan suggest -- terraform plan"
+    );
+    let launch = Launch::of(&args.policy, invocation)?;
+    let findings = observe(&launch)?;
+
+    let folder = launch.workspace.folder.join(".trueplan");
+    let drafts = drafts::gather(findings, &launch.policy, taken_labels(&launch, &folder));
+    let text = render::render(&drafts);
+    policy::compile(&[Source { name: "draft".into(), text: text.clone(), layer: Layer::Project }])
+        .context("a drafted rule is not valid, which is a fault in trueplan")?;
+    print(&text)?;
+
+    if drafts.keys().all(|shape| !shape.verdict.is_active()) {
+        say("no rule to suggest. What this plan changes looks real, or cannot be told from real.");
+    } else if args.write {
+        let path = save(&folder, &text)
+            .with_context(|| format!("cannot save the rules in {}", folder.display()))?;
+        say(format_args!("saved as {}", path.display()));
+        if !layers::named(&args.policy.policy).is_empty() {
+            say(
+                "a run with --policy or TRUEPLAN_POLICY does not read that file unless it is named",
+            );
+        }
+    } else {
+        say("to save these rules in .trueplan/, run this again with --write");
+    }
+    advise(&drafts, &launch);
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Runs the plan. Its own output is dropped, since stdout is for the rules.
+fn observe(launch: &Launch) -> Result<Vec<Finding>> {
+    let mut plan = launch.command(Task::Suggest)?;
+    plan.args(["plan", "-input=false"]).args(launch.arguments().iter().skip(1));
+    plan.stdout(Stdio::null());
+    say("planning…");
+    // `-detailed-exitcode` reports changes with 2.
+    let status = Launch::wait(plan)?;
+    ensure!(
+        matches!(status.code(), Some(0 | 2)),
+        "the plan failed ({status}), so nothing is suggested"
+    );
+    ensure!(
+        !launch.proxied.is_empty(),
+        "no provider of this plan went through trueplan. `trueplan doctor` says why"
+    );
+    let path = launch.folder().join(FINDINGS_FILE);
+    let lines = if files::exists(&path)? { files::read(&path)? } else { Vec::new() };
+    let findings = serde_json::Deserializer::from_slice(&lines).into_iter();
+    findings.collect::<Result<_, _>>().context("cannot read what the proxy found")
+}
+
+/// The labels in force, and those that will be beside the new file even if they are not.
+fn taken_labels(launch: &Launch, folder: &Path) -> BTreeSet<String> {
+    let beside = layers::read(&[folder.into()], Layer::Project).unwrap_or_default();
+    let beside = policy::compile(&beside).unwrap_or_default();
+    let labels = drafts::labels(&launch.policy).chain(drafts::labels(&beside));
+    labels.chain(launch.run.skip.iter().cloned()).collect()
+}
+
+/// Writes a whole new file, and never over one.
+fn save(folder: &Path, text: &str) -> Result<PathBuf> {
+    fs::create_dir_all(folder)?;
+    let mut file =
+        tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+    file.write_all(text.as_bytes())?;
+    let numbered = (2..u16::MAX).map(|number| format!("suggested-{number}.hcl"));
+    for name in std::iter::once("suggested.hcl".into()).chain(numbered) {
+        let path = folder.join(name);
+        match file.persist_noclobber(&path) {
+            Ok(_) => return Ok(path),
+            Err(failure) if failure.error.kind() == ErrorKind::AlreadyExists => file = failure.file,
+            Err(failure) => return Err(failure.error.into()),
+        }
+    }
+    bail!("every name is taken")
+}
+
+fn advise(drafts: &Drafts, launch: &Launch) {
+    let cli = launch.invocation.cli.map_or("terraform", |cli| cli.name());
+    let adopt = format!("`trueplan adopt -- {cli}`");
+    if drafts.keys().any(|shape| matches!(shape.verdict, Verdict::Unproven(_))) {
+        say("check each UNPROVEN comment. A rule acts on every resource of its type.");
+    }
+    if drafts.iter().any(|(shape, draft)| draft.needs_adopt || shape.verdict == Verdict::NeedsAdopt)
+    {
+        say(format_args!("some differences stay until you run {adopt}; see the comments first"));
+    } else if drafts.keys().any(|shape| shape.kind == Kind::Own && shape.verdict.is_active()) {
+        say(format_args!("{adopt} is not needed"));
+    }
 }

@@ -50,7 +50,8 @@ impl Sender {
     pub fn finish(self, patience: Duration, gave_up: impl Fn() -> bool) -> Result<()> {
         drop(self.open);
         let started = Instant::now();
-        while started.elapsed() < patience && !gave_up() {
+        while started.elapsed() < patience {
+            ensure!(!gave_up(), "the collector has already failed in this run");
             match self.outcome.recv_timeout(GLANCE) {
                 Ok(outcome) => return outcome,
                 Err(RecvTimeoutError::Timeout) => {}
@@ -163,9 +164,10 @@ mod tests {
 
     #[test]
     fn the_wait_for_a_hanging_collector_ends_with_patience_or_when_a_sibling_gives_up() {
-        for (patience, gave_up) in [(GLANCE, false), (FOR_EVER, true)] {
+        for (patience, gave_up, cause) in [(GLANCE, false, "in time"), (FOR_EVER, true, "already")]
+        {
             let error = sender(1, Hangs).finish(patience, || gave_up).unwrap_err();
-            assert!(error.to_string().contains("did not answer"), "{error}");
+            assert!(error.to_string().contains(cause), "{error}");
         }
     }
 }
