@@ -1,1 +1,15 @@
-//! plugin
+//! go-plugin and the provider protocol: handshake, TLS, the child process and messages.
+
+pub mod child;
+pub mod grpc;
+pub mod handshake;
+pub mod messages;
+mod method;
+mod schemas;
+pub mod socket;
+mod stderr;
+pub mod tls;
+pub mod wire;
+
+pub use method::{Method, Protocol};
+pub use schemas::Schemas;

@@ -1,9 +1,120 @@
 //! The proxy: what runs when Terraform launches this binary as a provider.
+//!
+//! Everything runs on one thread. The proxy mostly waits, and a hand-over between threads would
+//! cost more than the work.
 
+pub mod adopt;
+pub mod cache;
+pub mod findings;
+mod forward;
+mod observe;
+mod private;
+mod refuse;
+mod rewrite;
+pub mod schemas;
+mod server;
+mod stack;
+mod trace;
+
+use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
+use std::rc::Rc;
+
+use anyhow::{Result, anyhow};
+use tower::ServiceBuilder;
+use tracing::field::Empty;
+
+use crate::audit::Auditor;
+use crate::audit::trace::Tracing;
+use crate::plugin::{Protocol, handshake};
+use crate::workspace::{Run, Workspace};
+use forward::Forward;
+use schemas::Catalog;
+use stack::{Stack, Wrap};
 
 /// Serves the provider that `launched_as` (`…/terraform-provider-<type>`) stands for.
-pub fn main(_launched_as: &Path) -> ExitCode {
-    ExitCode::FAILURE
+pub fn main(launched_as: &Path) -> ExitCode {
+    let outcome = if handshake::is_launched_as_plugin() {
+        block_on(serve(launched_as))
+    } else {
+        Err(anyhow!(
+            "under this name it is a provider, which only Terraform or OpenTofu can start. Try `trueplan --help`"
+        ))
+    };
+    outcome.map_or_else(
+        |error| {
+            // Terraform shows a first line that is no handshake, and hides standard error.
+            _ = writeln!(std::io::stdout(), "trueplan: {error:#}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    tokio::task::LocalSet::new().block_on(&runtime, work)
+}
+
+async fn serve(launched_as: &Path) -> Result<()> {
+    let signals = server::Signals::new()?;
+    let tracing = Tracing::from_env();
+    let launch = tracing::info_span!(
+        "launch",
+        provider = Empty,
+        provider_version = Empty,
+        otel.status_code = Empty
+    );
+    tracing.root(&launch);
+    let service = assemble(launched_as, &launch).await.unwrap_or_else(|error| {
+        launch.record("otel.status_code", "error");
+        let protocol = handshake::offered().pop().unwrap_or(Protocol::V6);
+        server::Service {
+            stack: refuse::everything(&error),
+            protocol,
+            provider: None,
+            sockets_in: None,
+        }
+    });
+    server::run(service, signals, tracing).await
+}
+
+async fn assemble(launched_as: &Path, launch: &tracing::Span) -> Result<server::Service> {
+    let workspace = Workspace::open(Path::new("."))?;
+    let run = Run::current(&workspace)?;
+    // Rules are borrowed for as long as the process lives.
+    let policy = &*Box::leak(Box::new(run.policy()?));
+    let locked = workspace.provider_for(launched_as)?;
+    launch
+        .record("provider", locked.address.to_string())
+        .record("provider_version", &locked.version);
+    let auditor = Auditor::new(&run, &locked, &policy.digest)?;
+
+    let (provider, cached) = schemas::connect(&workspace, &locked, run.folder.clone()).await?;
+    let catalog = Rc::new(Catalog::new(cached.clone(), provider.protocol()));
+    let sockets_in = run.folder.clone();
+    let stack: Stack = ServiceBuilder::new()
+        // Outermost, so that a span covers all the work of a call and sees how it ended.
+        .layer(Wrap::new(trace::Trace::new(launch.clone(), catalog.clone())))
+        // Turns the failures of the layers below into errors that Terraform shows.
+        .layer(Wrap::new(refuse::Refuse))
+        // Above the cache, so that what is cached never depends on the policy.
+        .layer(Wrap::new(rewrite::Rewrite::new(policy, run, auditor, catalog)))
+        // The cache, and below it the real provider, which starts only when a call gets that far.
+        .service(cached);
+    Ok(server::Service {
+        stack,
+        protocol: provider.protocol(),
+        provider: Some(provider),
+        sockets_in,
+    })
+}
+
+/// The bottom of the stack.
+fn forwarding(provider: Rc<Forward>) -> Stack {
+    Stack::new(move |call| {
+        let provider = provider.clone();
+        async move { provider.send(call).await }
+    })
 }

@@ -40,6 +40,7 @@ pub use proposed::{as_config, proposed};
 pub use record::{Record, Salt};
 pub use report::{Effect, Report, Severity, resource_id};
 pub use rules::Rules;
+pub use validity::is_compatible;
 
 use crate::value::{Block, Position, Value};
 

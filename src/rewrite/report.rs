@@ -153,7 +153,7 @@ pub fn resource_id(schema: &Block, state: &Value, reports: &[Report<'_>]) -> Opt
     let withheld =
         reports.iter().flat_map(|report| &report.withheld).any(|value| tells(&id, value));
     let secret = root.field("id").sensitive || withheld || tells_sensitive(&id, state, root);
-    Some(if secret { "(withheld)".into() } else { id.to_string() })
+    Some(if secret { crate::value::WITHHELD.into() } else { id.to_string() })
 }
 
 fn tells(id: &str, value: &Value) -> bool {

@@ -17,7 +17,7 @@ use std::sync::Arc;
 pub use number::Number;
 pub use path::{Position, Slot, Step, show_path};
 pub use pattern::{Glob, Pattern, Progress, Selector};
-pub use redact::{Redacted, Strings};
+pub use redact::{Redacted, Strings, WITHHELD};
 pub use schema::{Attribute, Block, Nested, Nesting, Node, PathError};
 pub use types::Type;
 

@@ -37,7 +37,7 @@ impl Redacted {
 
 const UNKNOWN: &str = "(known after apply)";
 const SENSITIVE: &str = "(sensitive)";
-const WITHHELD: &str = "(withheld)";
+pub const WITHHELD: &str = "(withheld)";
 
 fn redact(value: &Value, node: Node<'_>, strings: Strings) -> Json {
     match value {

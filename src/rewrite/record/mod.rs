@@ -5,6 +5,7 @@ mod tree;
 
 use std::collections::BTreeMap;
 
+use aws_lc_rs::digest::{SHA256, digest};
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +14,7 @@ pub use tree::{Closeness, Digester, Tree};
 
 use super::own::Claim;
 use super::rules::Rules;
-use super::site::Site;
+use super::site::{Lead, Site};
 use crate::value::{NULL, Value};
 
 /// How many failed applies are remembered. Beyond that the oldest is forgotten.
@@ -28,6 +29,14 @@ impl From<[u8; 12]> for Salt {
     }
 }
 
+impl Salt {
+    /// The same salt for the same `parts`, of which one must be random.
+    pub fn derived(parts: &[&str]) -> Self {
+        let digest = digest(&SHA256, parts.join("\0").as_bytes());
+        Self::from(*digest.as_ref().first_chunk().unwrap_or(&[0; 12]))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     salt: Salt,
@@ -37,8 +46,7 @@ pub struct Record {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Entry {
-    /// Taken from a stored state, not from a configuration.
-    inferred: bool,
+    basis: Basis,
     applied: Option<Tree>,
     /// What applies that failed since then were trying for. Any of it may have landed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -49,7 +57,7 @@ impl Record {
     /// The record of applying `config`; `None` if no rule needs one.
     pub fn applied(rules: &Rules<'_>, config: &Value, salt: &Salt) -> Option<Self> {
         let mut record = Self { salt: salt.clone(), paths: BTreeMap::new() };
-        record.cover(rules, config, false);
+        record.cover(rules, config, Basis::Applied);
         (!record.paths.is_empty()).then_some(record)
     }
 
@@ -63,32 +71,51 @@ impl Record {
     pub fn seeded(record: Option<Self>, rules: &Rules<'_>, stored: &Value, salt: &Salt) -> Self {
         let mut record =
             record.unwrap_or_else(|| Self { salt: salt.clone(), paths: BTreeMap::new() });
-        record.cover(rules, stored, true);
+        record.cover(rules, stored, Basis::Inferred);
         record
     }
 
-    fn cover(&mut self, rules: &Rules<'_>, value: &Value, inferred: bool) {
+    fn cover(&mut self, rules: &Rules<'_>, value: &Value, basis: Basis) {
         let root = Site::root(&rules.schema, value, &NULL, &NULL);
         for claim in Claim::recorded(rules) {
             self.paths.entry(claim.name()).or_insert_with(|| Entry {
-                inferred,
+                basis,
                 applied: Digester::new(&self.salt, &claim).claimed(&root),
                 attempts: Vec::new(),
             });
         }
     }
 
-    /// This record after an apply that was to make it `next` has failed.
-    pub fn attempted(mut self, next: &Self) -> Self {
-        for (name, entry) in &mut self.paths {
-            let Some(Entry { applied: tried, .. }) = next.paths.get(name) else { continue };
-            if self.salt == next.salt && *tried != entry.applied && !entry.attempts.contains(tried)
-            {
+    /// `old` after an apply that was to make it this record has failed.
+    ///
+    /// What `old` lacks is marked as missing, so that the next read does not seed it from the
+    /// failed apply's state, which may claim what never landed.
+    pub fn failed(&self, old: Option<Self>) -> Self {
+        let mut old =
+            old.filter(|old| old.salt == self.salt).map(|old| old.paths).unwrap_or_default();
+        let mut paths = BTreeMap::new();
+        for (name, Entry { applied: tried, .. }) in &self.paths {
+            let mut entry = old.remove(name).unwrap_or(Entry {
+                basis: Basis::Missing,
+                applied: None,
+                attempts: Vec::new(),
+            });
+            if *tried != entry.applied && !entry.attempts.contains(tried) {
                 entry.attempts.push(tried.clone());
                 entry.attempts.drain(..entry.attempts.len().saturating_sub(MAX_ATTEMPTS));
             }
+            paths.insert(name.clone(), entry);
         }
-        self
+        Self { salt: self.salt.clone(), paths }
+    }
+
+    /// Whether `config` has an unknown where a record would need a value.
+    pub fn has_unknown(rules: &Rules<'_>, config: &Value) -> bool {
+        let root = Site::root(&rules.schema, config, &NULL, &NULL);
+        Claim::recorded(rules).any(|claim| {
+            let sites = claim.walk(Lead::Config).differing(&root, &claim.pattern);
+            sites.iter().any(|(site, _)| site.config.value.has_unknown())
+        })
     }
 
     pub fn salt(&self) -> &Salt {
@@ -99,7 +126,7 @@ impl Record {
         match record.and_then(|record| record.paths.get(&claim.name())) {
             None => Past::nothing(Basis::Missing),
             Some(entry) => Past {
-                basis: if entry.inferred { Basis::Inferred } else { Basis::Applied },
+                basis: entry.basis,
                 applied: entry.applied.as_ref(),
                 attempts: entry.attempts.iter().map(Option::as_ref).collect(),
             },

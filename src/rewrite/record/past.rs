@@ -2,15 +2,20 @@
 
 use std::collections::HashMap;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Closeness, Digester, Tree};
 use crate::rewrite::pairing::Keying;
 use crate::rewrite::site::Site;
 use crate::value::Step;
 
 /// Where the knowledge of what was last applied comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Basis {
+    /// The configuration of the last successful apply.
     Applied,
+    /// A stored state, which also holds defaults and whatever a refresh has brought in.
     Inferred,
     Missing,
 }

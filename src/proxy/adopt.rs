@@ -1,0 +1,54 @@
+//! The proxy's half of `trueplan adopt`: records made during one plan and stored by the reads of the next.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use anyhow::Result;
+use aws_lc_rs::digest::{SHA256, digest};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::{Deserialize, Serialize};
+
+use super::findings;
+use crate::plugin::messages::Encoded;
+use crate::rewrite::Record;
+
+/// One object that an `own` rule covers.
+#[derive(Serialize, Deserialize)]
+pub struct Adoption {
+    /// See [`key`].
+    pub key: String,
+    pub resource_type: String,
+    pub resource_id: Option<String>,
+    /// The record of today's configuration, or why there can be none.
+    pub record: Result<Record, String>,
+    /// Whether the object has that record already.
+    pub current: bool,
+    /// The differences that will no longer be planned, a sentence each.
+    pub handed: Vec<String>,
+}
+
+/// Tells objects apart by their whole stored state, since an `id` need not be unique.
+pub(super) fn key(type_name: &str, state: &Option<Encoded>) -> String {
+    let state =
+        state.as_ref().map(|state| [&state.msgpack[..], &state.json].concat()).unwrap_or_default();
+    format!("{type_name}/{}", BASE64_STANDARD.encode(digest(&SHA256, &state)))
+}
+
+/// What was collected in `folder`. Objects that share a state but not a configuration get no record.
+pub fn collected(folder: &Path) -> Result<Vec<Adoption>> {
+    let mut adoptions: Vec<Adoption> = findings::read(folder)?;
+    let mut first = HashMap::new();
+    let mut clashes = std::collections::HashSet::new();
+    for Adoption { key, record, .. } in &adoptions {
+        if first.entry(key.clone()).or_insert_with(|| record.clone()) != record {
+            clashes.insert(key.clone());
+        }
+    }
+    for adoption in adoptions.iter_mut().filter(|adoption| clashes.contains(&adoption.key)) {
+        adoption.record = Err("another object has the same state and another configuration".into());
+    }
+    adoptions.sort_by(|a, b| {
+        (&a.resource_type, &a.resource_id).cmp(&(&b.resource_type, &b.resource_id))
+    });
+    Ok(adoptions)
+}

@@ -1,0 +1,76 @@
+//! Checking a provider against the lock file, and remembering that for as long as its files are untouched.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use anyhow::{Context, Result, ensure};
+
+use super::Store;
+use crate::workspace::{Locked, Package};
+
+/// A file written again within one tick of its file system's clock keeps its times.
+const FINE_TICK: Duration = Duration::from_millis(20);
+const COARSE_TICK: Duration = Duration::from_secs(2);
+
+/// A package whose checksum the lock file accepts.
+pub struct Verified {
+    package: Package,
+    hash: String,
+    fingerprint: String,
+}
+
+impl Verified {
+    pub fn new(package: Package, locked: &Locked, store: &Store) -> Result<Self> {
+        let (fingerprint, settled) = fingerprint(&package)?;
+        let key = store.key(&[b"checksum", fingerprint.as_bytes()]);
+        let stored = store.get(&key).and_then(|hash| String::from_utf8(hash.into()).ok());
+        let hash = stored.clone().map_or_else(|| package.hash(), Ok)?;
+        let verified = Self { package, hash, fingerprint };
+        if stored.is_none() && settled && verified.executable().is_ok() {
+            store.put(&key, &[verified.hash.as_bytes()]);
+        }
+        locked.accept(&verified.hash)?;
+        Ok(verified)
+    }
+
+    pub fn hash(&self) -> &str {
+        &self.hash
+    }
+
+    /// The program to start. Fails if the package has changed since it was verified.
+    pub fn executable(&self) -> Result<&Path> {
+        let unchanged = fingerprint(&self.package)?.0 == self.fingerprint;
+        ensure!(
+            unchanged,
+            "the provider in {} changed while this command was running. Run it again",
+            self.package.folder.display()
+        );
+        Ok(&self.package.executable)
+    }
+}
+
+/// What changes whenever a file of the package does, and whether that is sure to hold from now on.
+///
+/// It rests on the change time, which no program can set.
+fn fingerprint(package: &Package) -> Result<(String, bool)> {
+    let (mut fingerprint, mut settled) = (String::new(), true);
+    let folder = package.folder.canonicalize().unwrap_or_else(|_| package.folder.clone());
+    for file in package.files()? {
+        let found =
+            std::fs::metadata(&file).with_context(|| format!("cannot read {}", file.display()))?;
+        let name = file
+            .strip_prefix(&package.folder)
+            .or_else(|_| file.strip_prefix(&folder))
+            .unwrap_or(&file);
+        let times = [found.mtime(), found.mtime_nsec(), found.ctime(), found.ctime_nsec()];
+        fingerprint +=
+            &format!("{name:?} {} {} {} {times:?}\n", found.dev(), found.ino(), found.len());
+        let changed =
+            Duration::new(found.ctime().unsigned_abs(), found.ctime_nsec().unsigned_abs() as u32);
+        let tick = if found.ctime_nsec() == 0 { COARSE_TICK } else { FINE_TICK };
+        settled &=
+            SystemTime::UNIX_EPOCH.elapsed().is_ok_and(|now| now > changed.saturating_add(tick));
+    }
+    Ok((fingerprint, settled))
+}

@@ -1,0 +1,55 @@
+//! Watching a real plan for `trueplan suggest` and `trueplan test --record`.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use anyhow::Result;
+
+use super::findings;
+use crate::rewrite::{Observation, Report, capture, is_compatible, suggest};
+use crate::value::Value;
+use crate::workspace::{Run, Task};
+
+pub fn is_watching(run: &Run) -> bool {
+    matches!(run.task, Task::Suggest | Task::RecordTests)
+}
+
+/// Passes what can be learnt from one planned object, and none of its secrets, to the command.
+pub fn planned(run: &Run, observation: &Observation<'_>, reports: &[Report<'_>]) -> Result<()> {
+    match run.task {
+        Task::Suggest => findings::append(run.folder.as_deref(), suggest::findings(observation)),
+        Task::RecordTests => {
+            findings::append(run.folder.as_deref(), capture::capture(observation, reports))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// States that one call returned and a later one will bring back, each with something to remember.
+///
+/// A provider is never told which object a call is about, so the state is all there is to go by.
+pub struct Seen<T>(RefCell<HashMap<(String, Value), Vec<(Value, T)>>>);
+
+impl<T> Default for Seen<T> {
+    fn default() -> Self {
+        Self(RefCell::default())
+    }
+}
+
+impl<T> Seen<T> {
+    pub fn put(&self, type_name: &str, state: Value, memory: T) {
+        self.0
+            .borrow_mut()
+            .entry((type_name.into(), state.field("id").clone()))
+            .or_default()
+            .push((state, memory));
+    }
+
+    pub fn take(&self, type_name: &str, state: &Value) -> Option<T> {
+        let mut all = self.0.borrow_mut();
+        let same_id = all.get_mut(&(type_name.into(), state.field("id").clone()))?;
+        // Terraform turns a missing list of blocks into an empty one.
+        let at = same_id.iter().position(|(seen, _)| is_compatible(seen, state, true))?;
+        Some(same_id.swap_remove(at).1)
+    }
+}

@@ -1,0 +1,109 @@
+//! The two calls that `trueplan adopt` changes: Plan makes the records, and Read stores them.
+
+use anyhow::Result;
+use prost::Message;
+
+use super::plan::Asker;
+use super::{Covered, Rewrite};
+use crate::audit::message::account;
+use crate::plugin::grpc::{Call, Reply};
+use crate::plugin::messages::{PlanRequest, ReadReply, ReadRequest, decode};
+use crate::policy::Kind;
+use crate::proxy::adopt::{self, Adoption};
+use crate::proxy::findings;
+use crate::proxy::private::{Private, has_room};
+use crate::proxy::stack::Stack;
+use crate::rewrite::{Effect, Outcome, Record, Report, Request, Salt, resource_id};
+
+impl Rewrite {
+    /// Notes what recording today's configuration would hand over, and gives `request` that record.
+    pub(super) async fn collect_adoption(
+        &self,
+        covered: &Covered,
+        given: &PlanRequest,
+        request: &mut Request,
+        asker: &mut Asker<'_>,
+        next: &Stack,
+    ) -> Result<()> {
+        let (rules, key) = (&covered.rules, adopt::key(&covered.name, &given.prior));
+        // Objects with one key must get one salt, or their records could not be compared.
+        let salt = request
+            .record
+            .as_ref()
+            .map_or_else(|| Salt::derived(&[&self.run.id, &key]), |record| record.salt().clone());
+        let exists = !request.prior.is_null() && !request.config.is_null();
+        let Some(record) = Record::applied(rules, &request.config, &salt).filter(|_| exists) else {
+            return Ok(());
+        };
+        let current = request.record.as_ref() == Some(&record);
+
+        let already: Vec<_> =
+            kept(&asker.plan(request).await?.0).map(|report| report.path.clone()).collect();
+        let old = request.record.replace(record.clone());
+        let (outcome, exchange) = asker.plan(request).await?;
+        let handed = kept(&outcome).filter(|report| !already.contains(&report.path));
+        let handed = handed
+            .filter_map(|report| {
+                Some(format!("{} (own \"{}\")", account(report)?, report.rule.origin.label))
+            })
+            .collect();
+        let has_room = has_room(&Private::split(&given.private).provider);
+        let record = if Record::has_unknown(rules, &request.config) {
+            Err("an owned value in its configuration is not known yet".into())
+        } else if !has_room || !self.exchange_holds_record(covered, exchange, &record, next).await {
+            Err("its provider cannot hold a record; use on_edit = \"keep\" or a `when` instead"
+                .into())
+        } else {
+            Ok(record)
+        };
+        if record.is_err() {
+            request.record = old;
+        }
+        let resource_id = resource_id(&rules.schema, &request.prior, &outcome.reports);
+        let adoption = Adoption {
+            key,
+            resource_type: covered.name.clone(),
+            resource_id,
+            record,
+            current,
+            handed,
+        };
+        findings::append(self.run.folder.as_deref(), [adoption])
+    }
+
+    /// Answers a read with the state that it was given, so that only the record changes.
+    pub(super) fn store_adoption(&self, call: &Call) -> Result<Reply> {
+        let request: ReadRequest = decode(&call.message()?)?;
+        if self.adopted.get().is_none() {
+            let all =
+                self.run.folder.as_deref().map(adopt::collected).transpose()?.unwrap_or_default();
+            _ = self.adopted.set(
+                all.into_iter()
+                    .filter_map(|adoption| Some((adoption.key, adoption.record.ok()?)))
+                    .collect(),
+            );
+        }
+        let record = self
+            .adopted
+            .get()
+            .and_then(|records| records.get(&adopt::key(&request.type_name, &request.stored)));
+        let private = match record {
+            Some(record) => Private { record: Some(record.clone()), ..Private::default() }
+                .stored(Private::split(&request.private).provider)?,
+            None => request.private,
+        };
+        let reply = ReadReply {
+            prior: request.stored,
+            private,
+            identity: request.identity,
+            ..ReadReply::default()
+        };
+        Ok(Reply::new(reply.encode_to_vec().into()))
+    }
+}
+
+fn kept<'o>(outcome: &'o Outcome<'static>) -> impl Iterator<Item = &'o Report<'static>> {
+    outcome.reports.iter().filter(|report| {
+        report.effect == Some(Effect::Kept) && matches!(report.rule.kind, Kind::Own(_))
+    })
+}

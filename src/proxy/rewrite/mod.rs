@@ -1,0 +1,141 @@
+//! The layer that applies the policy. A call that no rule concerns passes with its bytes unread.
+
+mod adopting;
+mod apply;
+mod plan;
+mod probe;
+mod read;
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use anyhow::{Result, anyhow};
+use prost::Message;
+use tokio::sync::OnceCell;
+
+use super::observe::{self, Seen};
+use super::private::may_hold_share;
+use super::schemas::Catalog;
+use super::stack::{Middleware, Stack};
+use crate::audit::Auditor;
+use crate::plugin::grpc::{Call, Reply};
+use crate::plugin::messages::{Capabilities, SchemaReply};
+use crate::plugin::wire::Splice;
+use crate::plugin::{Method, Schemas};
+use crate::policy::{Kind, Policy};
+use crate::rewrite::{Record, Rules, Salt};
+use crate::value::Value;
+use crate::workspace::{Run, Task};
+
+/// A resource type that a rule concerns.
+struct Covered {
+    name: String,
+    rules: Rules<'static>,
+    /// Whether its provider tolerates a record in its private bytes.
+    holds_record: OnceCell<bool>,
+}
+
+pub struct Rewrite {
+    policy: &'static Policy,
+    run: Run,
+    auditor: Auditor,
+    catalog: Rc<Catalog>,
+    /// Deletes reach Plan only if the provider says that it plans them, and a `deny` must see them.
+    claims_deletes: bool,
+    types: RefCell<HashMap<String, Option<Rc<Covered>>>>,
+    /// The stubs that imports returned.
+    imported: Seen<()>,
+    /// For each refreshed state, the stored one. Kept only while a command watches.
+    refreshed: Seen<Value>,
+    /// The records that `adopt` is to store, by key.
+    adopted: std::cell::OnceCell<HashMap<String, Record>>,
+}
+
+impl Rewrite {
+    pub fn new(policy: &'static Policy, run: Run, auditor: Auditor, catalog: Rc<Catalog>) -> Self {
+        Self {
+            claims_deletes: policy.rules.iter().any(|rule| matches!(rule.kind, Kind::Deny(_))),
+            policy,
+            run,
+            auditor,
+            catalog,
+            types: RefCell::default(),
+            imported: Seen::default(),
+            refreshed: Seen::default(),
+            adopted: Default::default(),
+        }
+    }
+
+    /// The rules for the type that `call` names; `None` if there are none and no command is watching.
+    async fn covered(&self, call: &Call) -> Result<Option<Rc<Covered>>> {
+        let Some(name) = call.type_name() else { return call.message().map(|_| None) };
+        if let Some(known) = self.types.borrow().get(&name) {
+            return Ok(known.clone());
+        }
+        let watching = observe::is_watching(&self.run);
+        let named = watching || self.policy.rules.iter().any(|rule| rule.names(&name));
+        let schema = if named { self.catalog.schemas().await?.get(&name)? } else { None };
+        let rules = schema
+            .map(|schema| Rules::select(self.policy, &name, schema, self.run.today))
+            .transpose()?;
+        let rules = rules.filter(|rules| watching || !rules.is_empty());
+        let covered = rules.map(|rules| {
+            Rc::new(Covered { name: name.clone(), rules, holds_record: OnceCell::new() })
+        });
+        Ok(self.types.borrow_mut().entry(name).or_insert(covered).clone())
+    }
+
+    async fn schema(&self, call: Call, next: &Stack) -> Result<Reply> {
+        let reply = next.send(call).await?;
+        match reply.message()? {
+            Some(schema) if !Schemas::capabilities_in(&schema)?.plans_deletes => {
+                let claim =
+                    Capabilities { plans_deletes: true, ..Capabilities::default() }.encode_to_vec();
+                Ok(reply.with(&[
+                    schema,
+                    Splice::default().add(SchemaReply::CAPABILITIES, &claim).added(),
+                ]))
+            }
+            _ => Ok(reply),
+        }
+    }
+}
+
+impl Middleware for Rewrite {
+    async fn handle(&self, call: Call, next: &Stack) -> Result<Reply> {
+        match call.method {
+            Method::Schema if self.claims_deletes => self.schema(call, next).await,
+            Method::Read if self.run.task == Task::AdoptRecord => self.store_adoption(&call),
+            Method::Read | Method::Plan | Method::Apply | Method::Import | Method::Move => {
+                let covered = self.covered(&call).await?;
+                let claimed = call.method == Method::Plan && self.claims_deletes;
+                if covered.is_none() && !claimed && !may_hold_share(&call.message()?) {
+                    return next.send(call).await;
+                }
+                // Boxed, so that the calls which pass straight through do not pay for their size.
+                let covered = covered.as_deref();
+                match call.method {
+                    Method::Read => Box::pin(self.read(call, covered, next)).await,
+                    Method::Plan => Box::pin(self.plan(call, covered, next)).await,
+                    Method::Apply => Box::pin(self.apply(call, covered, next)).await,
+                    Method::Import => Box::pin(self.import(call, covered, next)).await,
+                    _ => Box::pin(read::moved(call, next)).await,
+                }
+            }
+            _ => next.send(call).await,
+        }
+    }
+}
+
+fn new_salt() -> Result<Salt> {
+    let mut random = [0; 12];
+    aws_lc_rs::rand::fill(&mut random)
+        .map_err(|_| anyhow!("the system gives no random numbers"))?;
+    Ok(random.into())
+}
+
+/// `splice` for a field of private bytes, left alone if they would not change.
+fn set_private<'s>(splice: &'s mut Splice, field: u32, old: &[u8], new: &[u8]) -> &'s mut Splice {
+    if old == new { splice } else { splice.set(field, new) }
+}
