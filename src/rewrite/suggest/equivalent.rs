@@ -84,7 +84,7 @@ fn may_assume(seen: &Observation, at: &Difference, normalizer: &str) -> bool {
     match normalizer {
         // Hardly a sensitive text of several lines is a password.
         FINAL_NEWLINE if prior.as_str().is_some_and(|text| text.trim_end().contains('\n')) => true,
-        FINAL_NEWLINE => !security,
+        FINAL_NEWLINE => !security && !at.node.sensitive,
         // To Kubernetes, `1G` is not `1Gi`, nor `1m` `1M`.
         "size" | "case" if is_quantity(prior) && is_quantity(config) => false,
         _ if security || at.node.sensitive || looks_like_security(prior) => false,

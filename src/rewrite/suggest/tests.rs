@@ -129,6 +129,7 @@ fn nothing_is_assumed_of_secrets_security_settings_or_versions() {
         ("password", json!("s3cr3t"), json!("s3cr3t\n")),
         ("allowed_ranges", json!(["a", "b"]), json!(["b", "a"])),
         ("args", json!(["a", "b"]), json!(["b", "a"])),
+        ("hidden", json!("s3cr3t"), json!("s3cr3t\n")),
         ("cpu", json!("1m"), json!("1M")),
         ("engine_version", json!("1.10"), json!("1.1")),
     ] {
