@@ -286,7 +286,9 @@ impl<'a> Parser<'a> {
     fn skip_blanks(&mut self) -> Parsed<()> {
         loop {
             self.rest = self.rest.trim_start();
-            if self.eat("#") || self.eat("//") {
+            if self.json && self.rest.starts_with(['#', '/']) {
+                return Err("JSON has no comments");
+            } else if self.eat("#") || self.eat("//") {
                 self.line();
             } else if self.eat("/*") {
                 self.rest = self.rest.split_once("*/").ok_or("this comment never ends")?.1;
