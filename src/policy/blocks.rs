@@ -279,13 +279,7 @@ fn waive(reader: &mut Reader<'_>, block: &Block, origin: Origin) -> Option<Waive
     for name in ["rule", "expires", "reason"] {
         body.arguments.require(body.reader, name);
     }
-    let expires = body.arguments.get("expires").and_then(|given| {
-        let day = given.as_str().filter(|text| text.len() == "2030-12-31".len());
-        day.and_then(|day| jiff::civil::Date::strptime("%Y-%m-%d", day).ok()).or_else(|| {
-            let hint = "write the last day of the waiver in quotes: \"2030-12-31\"".to_owned();
-            body.reader.refuse(given, "`expires` is not a date", hint)
-        })
-    });
+    let expires = body.arguments.get("expires").and_then(|given| body.reader.date(given));
     let (rule, reason) = (body.text("rule"), body.text("reason"));
     let when = body.condition("when", LATER_STAGES);
     Some(Waiver { origin, rule: rule?, when, expires: expires?, reason: reason? })

@@ -37,6 +37,16 @@ impl Rule {
             && reads.all(|read| read.is_guarded || fitting.resolve(&read.path.pattern).is_ok()))
     }
 
+    /// Every path into the resource that the rule's arguments and conditions spell out.
+    pub fn paths(&self) -> impl Iterator<Item = &Pattern> {
+        let reads = self.conditions().flat_map(Expr::reads).map(|read| &read.path);
+        let arguments = self.spelling.paths.iter().map(|(_, path)| path);
+        arguments
+            .chain(self.conditions().flat_map(Expr::changed))
+            .chain(reads)
+            .map(|path| &path.pattern)
+    }
+
     /// `when`, `keep_if` and `same`, where set.
     pub fn conditions(&self) -> impl Iterator<Item = &Expr> {
         self.when.iter().chain(match &self.kind {
@@ -116,6 +126,14 @@ impl<'a> Fitting<'a> {
         let message = format!("`{}` has no `{reached}`", self.type_name);
         Some(Problem::error(&path.place, message).hint_if(hint))
     }
+}
+
+/// Whether one path may name the same place as the other, or a place inside it.
+pub fn may_overlap(Pattern(a): &Pattern, Pattern(b): &Pattern) -> bool {
+    let starts = |whole: &[Selector], part: &[Selector]| {
+        (1..=whole.len()).filter_map(|end| whole.get(..end)).any(|start| may_coincide(start, part))
+    };
+    starts(a, b) || starts(b, a)
 }
 
 /// Whether two paths may name one place. In doubt they may.

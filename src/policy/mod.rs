@@ -19,6 +19,7 @@ mod tests;
 pub use compile::{compile, compile_sound_parts};
 pub use expr::{EvalError, Expr, Scope};
 pub use file::{File, MAX_FILE_BYTES, Place};
+pub use fit::{Fitting, may_overlap};
 pub use normalize::{Normalizers, Unreadable};
 pub use paths::Written;
 pub use problems::{Problem, Problems, did_you_mean};

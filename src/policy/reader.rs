@@ -5,6 +5,7 @@ use std::sync::Arc;
 use hcl_edit::Span;
 use hcl_edit::expr::Expression;
 use hcl_edit::structure::{Block, Structure};
+use jiff::civil::Date;
 
 use super::problems::nearest;
 use super::{File, Place, Problem, Problems, did_you_mean, syntax};
@@ -140,6 +141,14 @@ impl<'p> Reader<'p> {
             Ok(Value::Bool(flag)) => Some(flag),
             _ => self.refuse(expression, "`true` or `false` is required", None),
         }
+    }
+
+    pub fn date(&mut self, expression: &Expression) -> Option<Date> {
+        let day = expression.as_str().filter(|text| text.len() == "2030-12-31".len());
+        day.and_then(|day| Date::strptime("%Y-%m-%d", day).ok()).or_else(|| {
+            let hint = "write the year, month and day in quotes: \"2030-12-31\"".to_owned();
+            self.refuse(expression, "this is not a date", hint)
+        })
     }
 
     /// A string that must be one of `choices`.

@@ -31,6 +31,7 @@ mod stage;
 pub mod suggest;
 #[cfg(test)]
 mod tests;
+pub mod trial;
 mod validity;
 
 pub use apply::{Applied, ApplyRequest, after_apply, before_apply};

@@ -30,21 +30,30 @@ own "aws_ecs_managed_tag" {
 equivalent "aws_policy_documents" {
   resource = [
     "aws_ecr_repository_policy",
-    "aws_elasticsearch_domain",
-    "aws_elasticsearch_domain_policy",
     "aws_iam_group_policy",
     "aws_iam_policy",
-    "aws_iam_role",
     "aws_iam_role_policy",
     "aws_iam_user_policy",
     "aws_kms_key",
-    "aws_opensearch_domain",
-    "aws_opensearch_domain_policy",
     "aws_s3_bucket_policy",
     "aws_sns_topic_policy",
     "aws_sqs_queue_policy",
   ]
-  attributes = [policy, assume_role_policy, access_policies]
+  attributes = [policy]
+  as         = ["iam_policy"]
+  reason     = "AWS returns a policy in its own order and layout."
+}
+
+equivalent "aws_trust_policy" {
+  resource   = "aws_iam_role"
+  attributes = [assume_role_policy]
+  as         = ["iam_policy"]
+  reason     = "AWS returns a policy in its own order and layout."
+}
+
+equivalent "aws_search_domain_policy" {
+  resource   = "aws_*search_domain*"
+  attributes = [access_policies]
   as         = ["iam_policy"]
   reason     = "AWS returns a policy in its own order and layout."
 }

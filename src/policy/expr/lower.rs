@@ -36,7 +36,10 @@ impl<'a, 'p> Lowering<'a, 'p> {
         (lowering.reader.problem_count() == known).then_some((root, lowering.facts))
     }
 
-    pub fn at(&self, source: &impl Span, op: Op) -> Node {
+    pub fn at(&mut self, source: &impl Span, op: Op) -> Node {
+        if let Op::Literal(Value::String(text)) = &op {
+            self.facts.texts.push(text.clone());
+        }
         Node { place: self.reader.place(source), op }
     }
 
@@ -167,7 +170,8 @@ impl<'a, 'p> Lowering<'a, 'p> {
         }
         let root = self.node(&traversal.expr);
         let steps = operators.iter().enumerate().map(|(at, operator)| {
-            let key = |this: &Self, key: Value| Access::Key(this.at(operator, Op::Literal(key)));
+            let key =
+                |this: &mut Self, key: Value| Access::Key(this.at(operator, Op::Literal(key)));
             let following = operators.iter().skip(at + 1);
             match operator.value() {
                 GetAttr(name) => key(self, name.as_str().into()),

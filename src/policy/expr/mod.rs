@@ -23,7 +23,7 @@ use self::eval::Evaluator;
 use self::lower::Lowering;
 use self::tree::{Node, Op};
 use super::{MatchBy, Place, Problem, Reader, Written};
-use crate::value::{Pattern, Value};
+use crate::value::{Pattern, Text, Value};
 
 /// A compiled condition. Cloning is cheap.
 #[derive(Clone, Debug)]
@@ -41,6 +41,7 @@ struct Facts {
     changed: Vec<Written>,
     reads: Vec<Read>,
     actions: Vec<(String, Place)>,
+    texts: Vec<Text>,
 }
 
 /// A reference into `prior`, `config` or `planned`, as far as its steps are constant.
@@ -140,6 +141,11 @@ impl Expr {
 
     pub fn reads(&self) -> &[Read] {
         &self.0.facts.reads
+    }
+
+    /// Every piece of text written in it, the names in its references included.
+    pub fn texts(&self) -> &[Text] {
+        &self.0.facts.texts
     }
 
     /// The strings that it compares `action` with.

@@ -164,3 +164,16 @@ fn a_blow_up_is_refused_and_cannot_be_caught() {
         assert!(said.contains("limit of 5000000 steps"), "{said}");
     }
 }
+
+#[test]
+fn the_reference_lists_exactly_the_functions() {
+    let page = include_str!("../../../docs/policy.md");
+    let (_, section) = page.split_once("### Functions\n\n").unwrap();
+    let mut listed: Vec<_> =
+        section.split("\n\n").next().unwrap().split('`').skip(1).step_by(2).collect();
+    let mut known: Vec<_> =
+        functions::all().map(|function| function.name).chain(functions::SPECIAL).collect();
+    listed.sort_unstable();
+    known.sort_unstable();
+    assert_eq!(listed, known);
+}

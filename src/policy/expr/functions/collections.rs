@@ -54,7 +54,11 @@ pub const ALL: &[Function] = &[
     }),
     partial("length", 1..=1, length),
     partial("lookup", 2..=3, lookup),
-    total("merge", 0..=MANY, |call| {
+    partial("merge", 0..=MANY, |call| {
+        call.weigh()?;
+        if call.arguments.iter().any(Value::is_unknown) {
+            return Ok(unknown());
+        }
         let given = (0..call.arguments.len()).filter(|at| !call.value(*at).is_null());
         let maps: Vec<&Fields> = given.map(|at| call.map(at)).collect::<Result<_, _>>()?;
         Ok(Value::object(maps.into_iter().flat_map(Fields::clone)))

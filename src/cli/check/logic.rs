@@ -1,0 +1,195 @@
+//! What a policy alone shows: blocks that can never act, and blocks that work against each other.
+
+use jiff::civil::Date;
+
+use crate::policy::{
+    Expr, Fill, Kind, Mode, Origin, Policy, Problem, Rule, Scope, Spelling, Waiver, did_you_mean,
+    may_overlap,
+};
+use crate::value::{Glob, Pattern, Type, Value};
+
+const ACTIONS: [&str; 5] = ["create", "update", "replace", "delete", "none"];
+
+/// `is_whole` says that no block was left out of `policy` for an error.
+pub fn findings(policy: &Policy, is_whole: bool, today: Date) -> Vec<Problem> {
+    let mut found = Vec::new();
+    for rule in policy.rules.iter().filter(|rule| rule.origin.pack.is_none()) {
+        let actions = if matches!(rule.kind, Kind::Deny(_)) { &ACTIONS[..] } else { &["update"] };
+        rule.conditions().for_each(|condition| found.extend(futile(condition, actions)));
+        found.extend(idle(rule));
+    }
+    for waiver in &policy.waivers {
+        waiver.when.iter().for_each(|when| found.extend(futile(when, &ACTIONS)));
+        found.extend(lifts_nothing(policy, waiver).filter(|_| is_whole));
+        if waiver.expires < today {
+            let message = format!("this waiver expired on {}", waiver.expires);
+            found.push(Problem::warning(&waiver.origin.place, message).hint("remove or renew it"));
+        }
+    }
+    found.extend(conflicts(policy));
+    found
+}
+
+/// Why a condition cannot hold for any object under any of `actions`.
+fn futile(condition: &Expr, actions: &[&str]) -> Vec<Problem> {
+    let strays = condition.actions().iter().filter(|(name, _)| !ACTIONS.contains(&name.as_str()));
+    let strays: Vec<_> = strays
+        .map(|(name, place)| {
+            Problem::error(place, format!("`action` is never {name:?}"))
+                .hint_if(did_you_mean(name, ACTIONS))
+        })
+        .collect();
+    let any = Value::unknown(Type::Dynamic);
+    let outcomes = actions.iter().map(|action| {
+        let action = Value::from(*action);
+        let names = ["prior", "config", "planned", "old", "new", "element"];
+        let variables = [&names.map(|name| (name, &any))[..], &[("action", &action)]].concat();
+        condition.holds(&Scope { variables: &variables, match_by: &[], changed: &|_| None })
+    });
+    let outcomes: Vec<_> = outcomes.collect();
+    if !strays.is_empty() || outcomes.iter().any(|outcome| matches!(outcome, Ok(None | Some(true))))
+    {
+        return strays;
+    }
+    vec![match outcomes.into_iter().find_map(Result::err) {
+        Some(error) => {
+            Problem::error(condition.place(), "this condition never holds, and can fail")
+                .hint(error.to_string())
+        }
+        None => Problem::warning(
+            condition.place(),
+            "this condition never holds, so the block can never act",
+        )
+        .hint_if(
+            (actions.len() == 1 && !condition.actions().is_empty())
+                .then(|| "only `deny` sees an action other than \"update\"".into()),
+        ),
+    }]
+}
+
+fn idle(rule: &Rule) -> Vec<Problem> {
+    let never =
+        |why: &str| Problem::warning(&rule.origin.place, format!("this rule can never act: {why}"));
+    match &rule.kind {
+        Kind::Fill(Fill { only_changed: Some(paths), .. }) if paths.is_empty() => {
+            vec![never("`only_changed` is empty")]
+        }
+        Kind::Fill(_) => {
+            let excluded = |path: &Pattern| {
+                rule.spelling
+                    .of(&["except", "only_changed"])
+                    .any(|other| path.0.starts_with(&other.pattern.0))
+            };
+            let paths = rule.spelling.of(&["attributes"]).filter(|path| excluded(&path.pattern));
+            let message = "this is never filled, since it lies inside `except` or `only_changed`";
+            paths.map(|path| Problem::warning(&path.place, message)).collect()
+        }
+        Kind::Equivalent(equivalent) => {
+            let mut synonyms = equivalent.values.iter().flatten();
+            let unreadable =
+                synonyms.any(|synonym| equivalent.normalizers.apply(synonym).is_none());
+            let message = "one of `values` does not parse under `as`, so it is the same as nothing";
+            Vec::from_iter(unreadable.then(|| Problem::warning(&rule.origin.place, message)))
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn lifts_nothing(policy: &Policy, waiver: &Waiver) -> Option<Problem> {
+    let is_deny = |rule: &&Rule| matches!(rule.kind, Kind::Deny(_));
+    let named: Vec<&Rule> =
+        policy.rules.iter().filter(|rule| rule.origin.label == waiver.rule).collect();
+    let label = &waiver.rule;
+    let warn = |why: String| {
+        Problem::warning(&waiver.origin.place, format!("this waiver lifts nothing: {why}"))
+    };
+    if named.iter().any(|rule| is_deny(rule) && rule.origin.layer <= waiver.origin.layer) {
+        None
+    } else if named.iter().any(is_deny) {
+        Some(
+            warn(format!("`{label}` is the organisation's"))
+                .hint("only the organisation's policy can waive it"),
+        )
+    } else if !named.is_empty() {
+        Some(
+            warn(format!("`{label}` is not a `deny`"))
+                .hint("`trueplan run --skip` lifts any project rule for a run"),
+        )
+    } else {
+        let labels = policy.rules.iter().filter(is_deny).map(|rule| rule.origin.label.as_str());
+        Some(warn(format!("there is no rule `{label}`")).hint_if(did_you_mean(label, labels)))
+    }
+}
+
+/// The types and paths that a block lays claim to.
+struct Claim<'a> {
+    origin: &'a Origin,
+    resources: &'a [Glob],
+    spelling: &'a Spelling,
+}
+
+impl<'a> Claim<'a> {
+    fn of(rule: &'a Rule) -> Self {
+        Self { origin: &rule.origin, resources: &rule.resources, spelling: &rule.spelling }
+    }
+
+    /// A warning at a path of this block that `winner` claims too. Packs are not the user's to fix.
+    fn lost_to(&self, winner: &Self, outcome: &str) -> Option<Problem> {
+        const PATHS: &[&str] = &["attributes", "elements"];
+        let share = |a: &Glob| winner.resources.iter().any(|b| a.matches(&b.0) || b.matches(&a.0));
+        let both_packs = self.origin.pack.is_some() && winner.origin.pack.is_some();
+        if both_packs || !self.resources.iter().any(share) {
+            return None;
+        }
+        let mut paths = self.spelling.of(PATHS);
+        let path = paths.find(|own| {
+            winner.spelling.of(PATHS).any(|other| may_overlap(&own.pattern, &other.pattern))
+        })?;
+        let message =
+            format!("`{}` conflicts with `{}` here", self.origin.label, winner.origin.label);
+        Some(
+            Problem::warning(&path.place, message)
+                .hint(format!("{outcome}; see {}", winner.origin.place)),
+        )
+    }
+}
+
+fn conflicts(policy: &Policy) -> Vec<Problem> {
+    // A condition is how two rules take turns, so only a rule without one wins for certain.
+    let certain = |rule: &&Rule| rule.when.is_none() && rule.mode == Mode::Enforce;
+    let mut found = Vec::new();
+    for winner in policy.rules.iter().filter(certain) {
+        let outcome = |loser: &Rule| match (&winner.kind, &loser.kind) {
+            (Kind::Reveal(_), Kind::Own(_) | Kind::Equivalent(_)) => {
+                Some("`reveal` wins, so the difference shows")
+            }
+            (Kind::Recompute(_), Kind::Fill(_)) => Some("`recompute` wins, so nothing is filled"),
+            (Kind::Own(a), Kind::Own(b)) if a.keep_on_edit && !b.keep_on_edit => {
+                Some("`on_edit = \"keep\"` wins, so an edit does not apply")
+            }
+            _ => None,
+        };
+        let losers = policy.rules.iter().filter_map(|loser| Some((loser, outcome(loser)?)));
+        found.extend(
+            losers.filter_map(|(loser, outcome)| {
+                Claim::of(loser).lost_to(&Claim::of(winner), outcome)
+            }),
+        );
+    }
+    for protection in &policy.protections {
+        let winner = Claim {
+            origin: &protection.origin,
+            resources: &protection.resources,
+            spelling: &protection.spelling,
+        };
+        let is_bound = |rule: &&Rule| {
+            let hides = matches!(rule.kind, Kind::Own(_) | Kind::Equivalent(_) | Kind::Fill(_));
+            hides && rule.origin.pack.is_none() && rule.origin.rank() < protection.origin.rank()
+        };
+        let bound = policy.rules.iter().filter(is_bound);
+        found.extend(bound.filter_map(|rule| {
+            Claim::of(rule).lost_to(&winner, "`protect` wins, so the rule is skipped there")
+        }));
+    }
+    found
+}

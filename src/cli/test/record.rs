@@ -1,0 +1,91 @@
+//! `trueplan test --record`.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ffi::OsString;
+use std::fs;
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, bail};
+
+use super::{PROJECT_FOLDER, folder_of};
+use crate::cli::check::counted;
+use crate::cli::launch::{Invocation, Launch, PolicyArgs};
+use crate::cli::say;
+use crate::proxy::findings;
+use crate::rewrite::trial::{Captured, FORMAT};
+use crate::workspace::{Task, layers};
+
+pub fn run(policy: &PolicyArgs, command: &[OsString]) -> Result<ExitCode> {
+    let invocation = Invocation::parse(command)?;
+    if invocation.subcommand() != Some("plan") {
+        bail!("tests are recorded from a plan: `trueplan test --record -- terraform plan`");
+    }
+    let launch = Launch::of(policy, invocation)?;
+    let mut cli = launch.command(Task::RecordTests)?;
+    cli.args(launch.arguments());
+    // `-detailed-exitcode` reports changes with 2.
+    let succeeded = matches!(Launch::wait(cli)?.code(), Some(0 | 2));
+
+    // A plan that a `deny` failed is worth its tests too.
+    let tests: BTreeSet<Captured> = findings::read(launch.folder())?.into_iter().collect();
+    if tests.is_empty() {
+        let cause = if succeeded {
+            "no rule acted, and nothing is updated or replaced"
+        } else {
+            "the plan failed"
+        };
+        bail!("there is nothing to record: {cause}");
+    }
+    let folder = match layers::named(&policy.policy).first() {
+        Some(named) if named.is_dir() => named.clone(),
+        Some(named) => folder_of(named),
+        None => launch.invocation.folder().join(PROJECT_FOLDER),
+    };
+    let path = save(&folder, &text(&tests))
+        .with_context(|| format!("cannot write the tests into {}", folder.display()))?;
+    say(format_args!("wrote {} to {}", counted(tests.len(), "test"), path.display()));
+    let unfinished = tests.iter().filter(|test| !test.passes).count();
+    if unfinished > 0 {
+        say(format_args!(
+            "{} will fail until you edit the strings; a comment marks each",
+            counted(unfinished, "test")
+        ));
+    }
+    if !succeeded {
+        say("the plan failed, so the objects that it did not reach have no test");
+    }
+    Ok(ExitCode::from(u8::from(!succeeded)))
+}
+
+fn text(tests: &BTreeSet<Captured>) -> String {
+    let mut text = format!(
+        "# Recorded from a plan, with stand-ins for its strings.\nformat {{\n  version = {FORMAT}\n}}\n"
+    );
+    let mut counts: HashMap<&str, usize> = HashMap::new();
+    for Captured { type_name, body, passes } in tests {
+        let count = counts.entry(type_name).and_modify(|count| *count += 1).or_insert(1);
+        let note = if *passes {
+            ""
+        } else {
+            "# This fails as it is: put back what the rules need to see in its strings.\n"
+        };
+        text += &format!("\n{note}test \"{type_name}_{count}\" {{\n{body}}}\n");
+    }
+    text
+}
+
+/// Writes a new file, so that tests which were recorded and edited before are never lost.
+fn save(folder: &Path, text: &str) -> std::io::Result<PathBuf> {
+    fs::create_dir_all(folder)?;
+    let mut number = 1;
+    loop {
+        let suffix = if number == 1 { String::new() } else { format!("-{number}") };
+        let path = folder.join(format!("recorded{suffix}.test.hcl"));
+        match fs::File::create_new(&path) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => number += 1,
+            file => return file?.write_all(text.as_bytes()).map(|()| path),
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! A test's `expect` block, held against what the engine did.
+
+use super::{Verdict, hcl};
+use crate::value::{Block, Node, Value};
+
+pub struct Expectation {
+    pub action: Option<&'static str>,
+    /// Only the attributes that it names count.
+    pub planned: Value,
+    pub rules: Option<Vec<String>>,
+    pub denied: bool,
+    pub message: Option<String>,
+}
+
+impl Expectation {
+    pub fn failures(&self, schema: &Block, verdict: &Verdict) -> Vec<String> {
+        let mut failures = Vec::new();
+        let action = verdict.action.name();
+        if let Some(expected) = self.action.filter(|expected| *expected != action) {
+            failures.push(format!("the action is {action:?}, not {expected:?}"));
+        }
+        for (name, expected) in self.planned.fields() {
+            let (actual, node) = (verdict.planned.field(name), schema.root().field(name));
+            if !matches(expected, actual, node) {
+                let [actual, expected] = [actual, expected].map(|value| hcl::value(value, node, 0));
+                failures.push(format!("`{name}` is planned as {actual}, not {expected}"));
+            }
+        }
+        if let Some(mut expected) = self.rules.clone() {
+            expected.sort();
+            expected.dedup();
+            if expected != verdict.rules {
+                failures
+                    .push(format!("the rules that act are {:?}, not {expected:?}", verdict.rules));
+            }
+        }
+        match (verdict.denied, self.denied) {
+            (true, false) => {
+                failures.push(format!("the plan is denied: {}", verdict.messages.join("\n")))
+            }
+            (false, true) => failures.push("the plan is not denied".into()),
+            _ => {}
+        }
+        let is_expected =
+            |text: &String| self.message.as_ref().is_some_and(|words| text.contains(words));
+        if let Some(words) =
+            self.message.as_ref().filter(|_| !verdict.messages.iter().any(is_expected))
+        {
+            failures.push(format!("no message says {words:?}; there are {:?}", verdict.messages));
+        }
+        // A rule whose condition fails does nothing, which would let a twin pass for the wrong reason.
+        let remarks = verdict.remarks.iter().filter(|remark| !is_expected(remark));
+        failures.extend(
+            remarks.map(|remark| format!("a warning is not expected in `message`: {remark}")),
+        );
+        failures
+    }
+}
+
+fn matches(expected: &Value, actual: &Value, node: Node<'_>) -> bool {
+    match (expected, actual) {
+        (Value::Map(_, wanted), Value::Map(_, found)) => {
+            (node.has_fixed_names() || node.is_dynamic() || wanted.len() == found.len())
+                && wanted
+                    .iter()
+                    .all(|(name, field)| matches(field, actual.field(name), node.field(name)))
+        }
+        (Value::Seq(_, wanted), Value::Seq(_, found)) if wanted.len() == found.len() => {
+            let mut spare: Vec<&Value> = found.iter().collect();
+            wanted.iter().all(|item| {
+                let candidates = if actual.is_set() { spare.len() } else { 1 };
+                let position = spare
+                    .iter()
+                    .take(candidates)
+                    .position(|other| matches(item, other, node.item(0)));
+                position.map(|position| spare.remove(position)).is_some()
+            })
+        }
+        (Value::Number(_) | Value::Bool(_), Value::String(text)) if !node.is_dynamic() => {
+            expected.to_text().as_ref() == Some(text)
+        }
+        _ => expected == actual,
+    }
+}

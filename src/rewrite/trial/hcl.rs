@@ -1,0 +1,82 @@
+//! Values as the HCL that a test would hold.
+
+use crate::value::{Node, Value};
+
+/// How long a list or object may be and still be written on one line.
+const ONE_LINE: usize = 72;
+
+pub fn quoted(text: &str) -> String {
+    hcl_edit::expr::Expression::from(text).to_string()
+}
+
+/// Leaves out attributes that are unset. `indent` is that of the line on which the value starts.
+pub fn value(shown: &Value, node: Node<'_>, indent: usize) -> String {
+    match shown {
+        Value::Null(_) => "null".into(),
+        Value::Unknown(..) => "unknown".into(),
+        Value::Bool(flag) => flag.to_string(),
+        Value::Number(number) => number.to_string(),
+        Value::String(text) => quoted(text),
+        Value::Seq(_, items) => list(
+            items
+                .iter()
+                .enumerate()
+                .map(|(at, item)| value(item, node.item(at), indent + 2))
+                .collect(),
+            indent,
+        ),
+        Value::Map(_, fields) => {
+            let entries = fields.iter().filter(|(name, field)| !is_unset(field, node, name));
+            let entries = entries
+                .map(|(name, field)| (key(name), value(field, node.field(name), indent + 2)));
+            object(entries.collect(), indent)
+        }
+    }
+}
+
+pub fn is_unset(field: &Value, parent: Node<'_>, name: &str) -> bool {
+    let is_blocks = parent.field(name).blocks().is_some_and(|nested| nested.is_block);
+    parent.has_fixed_names() && (field.is_null() || (is_blocks && field.is_empty()))
+}
+
+fn key(name: &str) -> String {
+    let is_bare =
+        hcl_edit::Ident::try_new(name).is_ok() && !["for", "null", "true", "false"].contains(&name);
+    if is_bare { name.into() } else { quoted(name) }
+}
+
+fn fits(line: &str) -> bool {
+    line.len() <= ONE_LINE && !line.contains('\n')
+}
+
+pub fn list(items: Vec<String>, indent: usize) -> String {
+    let (line, margin) = (items.join(", "), " ".repeat(indent));
+    if fits(&line) {
+        return format!("[{line}]");
+    }
+    let lines: String = items.iter().map(|item| format!("{margin}  {item},\n")).collect();
+    format!("[\n{lines}{margin}]")
+}
+
+pub fn object(entries: Vec<(String, String)>, indent: usize) -> String {
+    let line = entries
+        .iter()
+        .map(|(key, value)| format!("{key} = {value}"))
+        .collect::<Vec<_>>()
+        .join(", ");
+    match line.as_str() {
+        "" => "{}".into(),
+        line if fits(line) => format!("{{ {line} }}"),
+        _ => format!("{{\n{}{}}}", lines(&entries, indent + 2), " ".repeat(indent)),
+    }
+}
+
+/// One entry a line, with the `=` of neighbouring one-line entries aligned as `terraform fmt` does.
+pub fn lines(entries: &[(String, String)], indent: usize) -> String {
+    let (margin, mut text) = (" ".repeat(indent), String::new());
+    for run in entries.chunk_by(|a, b| !a.1.contains('\n') && !b.1.contains('\n')) {
+        let width = run.iter().map(|(key, _)| key.chars().count()).max().unwrap_or(0);
+        text.extend(run.iter().map(|(key, value)| format!("{margin}{key:width$} = {value}\n")));
+    }
+    text
+}

@@ -1,0 +1,64 @@
+//! Every example in the README and under docs/ is held to the real binary.
+//!
+//! A block fenced as `hcl` is a policy, unless it holds `test` blocks. Those run against the policy
+//! before them on their page. Other HCL is fenced as `terraform`.
+
+mod support;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use support::*;
+
+fn pages() -> Vec<PathBuf> {
+    let root = Path::new(REPOSITORY);
+    let docs = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let pages = docs.chain([root.join("README.md")]);
+    pages.filter(|page| page.extension().is_some_and(|end| end == "md") && page.exists()).collect()
+}
+
+/// Each example with the number of its first line.
+fn examples(page: &str) -> Vec<(usize, String)> {
+    let (mut found, mut lines) = (Vec::new(), page.lines().zip(2..));
+    while let Some((_, number)) = lines.find(|(line, _)| line.trim() == "```hcl") {
+        let inside = lines.by_ref().map(|(line, _)| line).take_while(|line| line.trim() != "```");
+        found.push((number, inside.collect::<Vec<_>>().join("\n")));
+    }
+    found
+}
+
+#[test]
+fn every_policy_is_sound_and_every_test_passes() {
+    let (mut policies, mut tests) = (0, 0);
+    for page in pages() {
+        let lab = Lab::new(Cli::Terraform, &[]);
+        for (line, example) in examples(&fs::read_to_string(&page).unwrap()) {
+            let outcome = if example.lines().any(|line| line.starts_with("test \"")) {
+                tests += 1;
+                lab.write(".trueplan/policy.test.hcl", example).trueplan(&["test"])
+            } else {
+                policies += 1;
+                lab.policy(&example).trueplan(&["check"])
+            };
+            let Outcome { status, stdout, stderr, .. } = outcome;
+            assert!(status.success(), "{}:{line}\n{stdout}{stderr}", page.display());
+        }
+    }
+    assert!(policies >= 10 && tests >= 1, "only {policies} policies and {tests} tests were found");
+}
+
+#[test]
+fn expressions_that_the_unit_tests_hold_true_are_true_in_terraform() {
+    let table = include_str!("../src/policy/expr/as_in_terraform.txt");
+    let lines: Vec<&str> = table.lines().filter(|line| !line.starts_with('#')).collect();
+    let lab = Lab::new(Cli::Terraform, &[]);
+    lab.write(
+        "main.tf",
+        format!("output \"all\" {{\n  value = [\n{}\n  ]\n}}\n", lines.join(",\n")),
+    );
+    lab.direct().apply();
+    let results = lab.direct().run(&["output", "-json", "all"]).ok().json();
+    for (at, line) in lines.iter().enumerate() {
+        assert_eq!(results[at], true, "{line}");
+    }
+}
