@@ -201,35 +201,15 @@ impl Keeper<'_, '_, '_> {
             return site.planned.value.is_container() && site.prior.value.is_container();
         }
         let settable = site.node.attribute.is_some_and(|attribute| attribute.configurable);
-        if !computed && settable && past.basis == Basis::Applied && past.was_configured() {
+        if !computed && settable && past.was_set() {
             return false;
         }
         // The entries of a collection that is not computed were judged with the configuration.
         let judged = !computed && !site.node.is_computed() && site.prior.value.is_container();
-        if owned
-            && !judged
-            && (computed || site.node.is_computed() || self.was_never_set(site, past))
-        {
+        if owned && !judged {
             self.pass.keep_unset(self.claim.rule, site, self.decided);
         }
         !owned && !judged && site.planned.value.is_container()
-    }
-
-    /// Whether an unset attribute was unset at the last apply too.
-    ///
-    /// A stored state cannot say so. But a value that has moved since then has an owner, and a
-    /// zero value is what the legacy SDK stores for unset.
-    fn was_never_set(&mut self, site: &Site<'_>, past: &Past<'_>) -> bool {
-        let live = self.digester.whole(site, site.prior.value);
-        let never = match past.basis {
-            Basis::Applied => true,
-            Basis::Inferred => !past.is(live.as_ref()) || site.prior.value.is_null(),
-            Basis::Missing => site.prior.value.is_null(),
-        };
-        if !never {
-            self.doubt(site, past);
-        }
-        never
     }
 
     /// Whether the difference at `site` is the owner's doing rather than an edit.
@@ -237,10 +217,10 @@ impl Keeper<'_, '_, '_> {
         if !self.claim.heeds_edits() {
             return true;
         }
-        let drift = if site.config.value.is_null() {
-            !past.was_configured()
-        } else {
-            past.is_unedited(&self.digester, site)
+        let drift = match (site.config.value.is_null(), site.node.attribute) {
+            (true, Some(_)) => !past.was_set(),
+            (true, None) => !past.may_have_had_entry(),
+            (false, _) => past.is_unedited(&self.digester, site),
         };
         if !drift && !site.config.value.has_unknown() {
             self.doubt(site, past);

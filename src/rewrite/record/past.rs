@@ -41,11 +41,16 @@ impl<'r> Past<'r> {
         Self { basis, applied: None, attempts: Vec::new() }
     }
 
-    /// Whether the configuration had something here, or may have had.
-    pub fn was_configured(&self) -> bool {
-        self.basis == Basis::Missing
-            || self.applied.is_some()
+    /// Whether the configuration is known to have set this attribute. A stored state cannot say,
+    /// since it holds defaults too.
+    pub fn was_set(&self) -> bool {
+        (self.basis == Basis::Applied && self.applied.is_some())
             || self.attempts.iter().any(Option::is_some)
+    }
+
+    /// Whether the configuration had this key or element, or may have had.
+    pub fn may_have_had_entry(&self) -> bool {
+        self.basis == Basis::Missing || self.applied.is_some() || self.was_set()
     }
 
     /// Whether `tree` is what was last applied.
