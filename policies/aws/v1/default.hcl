@@ -100,7 +100,7 @@ equivalent "aws_redshift_cluster_type" {
 
 fill "aws_launch_template_tags" {
   resource     = "aws_launch_template"
-  attributes   = [latest_version, default_version]
+  attributes   = [latest_version]
   only_changed = [tags, tags_all]
   reason       = "Tagging a launch template makes no new version of it."
 }

@@ -1,0 +1,115 @@
+//! The packs: their own tests, their fit to real schemas, and that a released version never changes.
+
+mod support;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use aws_lc_rs::digest::{SHA256, digest};
+use support::*;
+
+/// The digest of each released version's rules. Add to this list, and never edit it.
+const RELEASED: [(&str, u32, &str); 6] = [
+    ("aws", 1, "a62527c32208366e054b869a781c79a9"),
+    ("azurerm", 1, "61a28be839decb2221ce309117dbcbe9"),
+    ("cockroach", 1, "4fc9add76b1d709ba699306c223bb477"),
+    ("elastic", 1, "6795a9dc837e8b077c37d3a73c9388bf"),
+    ("google", 1, "42625331f7dce084792dcf2c07fb8b09"),
+    ("kubernetes", 1, "ce6ae3baf3370a1d9b0bf22c9e7d1594"),
+];
+
+fn folder(pack: &str, version: u32) -> PathBuf {
+    Path::new(REPOSITORY).join(format!("policies/{pack}/v{version}"))
+}
+
+fn rules(pack: &str, version: u32) -> String {
+    let read = |name| fs::read_to_string(folder(pack, version).join(name)).unwrap();
+    read("default.hcl") + "# optional\n" + &read("optional.hcl")
+}
+
+/// The label and the body of each block.
+fn blocks(text: &str) -> Vec<(&str, &str)> {
+    let starts = text.split_inclusive("\n}\n").filter_map(|block| block.split_once("\" {\n"));
+    starts.map(|(head, body)| (head.rsplit('"').next().unwrap(), body)).collect()
+}
+
+#[test]
+fn a_released_version_never_changes() {
+    for (pack, version, pinned) in RELEASED {
+        let found = digest(&SHA256, rules(pack, version).as_bytes());
+        let found: String =
+            found.as_ref().iter().take(16).map(|byte| format!("{byte:02x}")).collect();
+        assert_eq!(found, pinned, "{pack} {version} is released: make the change in a new version");
+    }
+    let packs = fs::read_dir(Path::new(REPOSITORY).join("policies")).unwrap();
+    let versions = packs.flat_map(|pack| fs::read_dir(pack.unwrap().path()).unwrap());
+    assert_eq!(versions.count(), RELEASED.len(), "a version has no digest here");
+}
+
+#[test]
+fn every_rule_has_a_reason_a_row_in_the_docs_a_test_and_a_twin() {
+    let page = fs::read_to_string(Path::new(REPOSITORY).join("docs/packs.md")).unwrap();
+    let mut count = 0;
+    for (pack, version, _) in RELEASED {
+        let tests = fs::read_to_string(folder(pack, version).join("rules.test.hcl")).unwrap();
+        for (label, body) in blocks(&rules(pack, version)) {
+            let about = blocks(&tests)
+                .into_iter()
+                .filter(|(name, _)| name.starts_with(&format!("{label}:")));
+            let expects: Vec<&str> = about.map(|(_, body)| body).collect();
+            assert!(
+                expects.iter().any(|body| body.contains(&format!("= [\"{label}\"]"))),
+                "{label} never acts"
+            );
+            assert!(expects.iter().any(|body| body.contains(" = []\n")), "{label} has no twin");
+            assert!(body.contains("  reason ") && label.starts_with(pack), "{label}");
+            assert!(page.contains(&format!("| `{label}` |")), "{label} is not in the docs");
+            count += 1;
+        }
+    }
+    assert!(count >= 30, "there are only {count} rules");
+}
+
+#[test]
+fn the_built_in_rules_pass_their_tests() {
+    let lab = Lab::new(Cli::Terraform, &[]);
+    for (pack, version, _) in RELEASED {
+        let optional = fs::read_to_string(folder(pack, version).join("optional.hcl")).unwrap();
+        let include: Vec<&str> = blocks(&optional).into_iter().map(|(label, _)| label).collect();
+        lab.policy(&format!("use \"{pack}\" {{\nversion = {version}\ninclude = {include:?}\n}}"));
+        let tests = folder(pack, version);
+        lab.trueplan(&["test", "--policy", ".trueplan", tests.to_str().unwrap()])
+            .ok()
+            .says("0 failed");
+    }
+}
+
+/// Checks a pack as a policy of the user's own, in which a missing type or path is reported.
+fn assert_fits(pack: &str, provider: Provider, lacking: &[&str]) {
+    let lab = Lab::new(Cli::Terraform, &[provider]);
+    let outcome = lab.init().trueplan(&["check", folder(pack, 1).to_str().unwrap()]);
+    let outcome = outcome.says(&format!("checked against {} {}", provider.name, provider.version));
+    let is_finding = |line: &&str| line.starts_with("error:") || line.starts_with("warning:");
+    let mut missing: Vec<&str> = outcome
+        .stderr
+        .lines()
+        .filter(is_finding)
+        .map(|line| line.rsplit('`').nth(1).unwrap_or(line))
+        .collect();
+    missing.dedup();
+    assert_eq!(missing, lacking, "{outcome}");
+}
+
+#[test]
+fn packs_fit_the_schemas_of_the_real_providers() {
+    assert_fits("aws", AWS3, &["configuration_values"]);
+    assert_fits("azurerm", AZURERM, &[]);
+    assert_fits("google", GOOGLE, &["update_strategy"]);
+    assert_fits("kubernetes", KUBERNETES, &[]);
+}
+
+#[test]
+fn the_other_packs_fit_the_test_provider() {
+    assert_fits("cockroach", COCKROACH, &[]);
+    assert_fits("elastic", ELASTIC_TIERS, &["elasticsearch[0]"]);
+}

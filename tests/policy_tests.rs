@@ -1,0 +1,196 @@
+//! `trueplan test`.
+
+mod support;
+
+use support::*;
+
+const SIZE: &str = "config = { size = 2 }; prior = { size = 5 }";
+
+fn test(name: &str, given: &str, expect: &str) -> String {
+    let [given, expect] = [given, expect].map(|lines| lines.replace("; ", "\n"));
+    format!("test \"{name}\" {{\nresource = \"test_thing\"\n{given}\nexpect {{\n{expect}\n}}\n}}\n")
+}
+
+fn run(policy: &str, tests: &str) -> Outcome {
+    let lab = Lab::new(Cli::Terraform, &[]);
+    lab.policy(policy).write(".trueplan/policy.test.hcl", tests).trueplan(&["test"])
+}
+
+#[test]
+fn every_kind_of_rule_can_be_tested() {
+    let policy = [
+        rule("own size", "attributes = size"),
+        rule("equivalent image", "attributes = image; as = \"case\""),
+        rule("fill etag", "only_changed = tags"),
+        rule("deny last", "when = action == \"delete\"; message = \"Keep it.\""),
+        "waive \"w\" {\nrule = \"last\"\nexpires = \"2001-01-01\"\nreason = \"r\"\n}\n".into(),
+    ];
+    let image = |live| {
+        format!(
+            "config = {{ image = \"a\" }}; prior = {{ image = \"{live}\" }}; schema {{ replace = image }}"
+        )
+    };
+    let tests = [
+        test(
+            "kept",
+            &format!("{SIZE}; planned = {{ etag = unknown }}"),
+            "action = \"none\"; rules = \"size\"",
+        ),
+        test(
+            "edited",
+            &format!("{SIZE}; last_applied = {{ size = 1 }}"),
+            "planned = { size = 2 }; rules = []",
+        ),
+        test(
+            "no record",
+            &format!("{SIZE}; last_applied = null"),
+            "action = \"update\"; message = \"adopt\"",
+        ),
+        test(
+            "unknown",
+            "config = { size = unknown }; prior = { size = 5 }",
+            "planned = { size = unknown }",
+        ),
+        test("same", &image("A"), "action = \"none\""),
+        test("replaced", &image("b"), "action = \"replace\"; denied = true"),
+        test(
+            "filled",
+            "config = { tags = { a = 1 } }; prior = { etag = 1 }; planned = { etag = unknown }",
+            "planned = { etag = 1 }",
+        ),
+        test("created", "config = { size = 2 }", "action = \"create\"; rules = []"),
+        test("deleted", "prior = { size = 2 }", "denied = true; message = \"Keep it.\""),
+        test("waived", "prior = { size = 2 }; date = \"2001-01-01\"", "action = \"delete\""),
+    ];
+    run(&policy.concat(), &tests.concat()).ok().says("ok kept").says("10 tests passed, 0 failed");
+}
+
+#[test]
+fn each_unmet_expectation_is_explained() {
+    let expect =
+        "action = \"update\"; planned = { size = 2 }; rules = []; denied = true; message = \"x\"";
+    run(&rule("own size", "attributes = size"), &test("wrong", SIZE, expect))
+        .code(1)
+        .says("FAIL wrong (.trueplan/policy.test.hcl:1:1)")
+        .says("the action is \"none\", not \"update\"")
+        .says("`size` is planned as 5, not 2")
+        .says("the rules that act are [\"size\"], not []")
+        .says("the plan is not denied")
+        .says("no message says \"x\"")
+        .says("0 tests passed, 1 failed");
+}
+
+#[test]
+fn a_broken_condition_or_a_denial_cannot_pass_for_a_twin() {
+    let twin = test("twin", SIZE, "action = \"update\"");
+    run(&rule("own size", "attributes = size; when = prior.size.a"), &twin)
+        .code(1)
+        .says("a warning is not expected");
+    run(&rule("deny all", "message = \"Never.\""), &twin)
+        .code(1)
+        .says("the plan is denied: all: Never.");
+}
+
+#[test]
+fn mistakes_in_tests_and_having_none_are_errors() {
+    let policy = rule("own size", "attributes = size");
+    run(&policy, "").code(1).says("there are no tests");
+    run(&policy, &test("a", "confg = {}", "action = \"nothing\""))
+        .code(1)
+        .says("did you mean `config`?")
+        .says("\"nothing\" is not one");
+    run(&policy, &test("a", SIZE, "")).code(1).says("`expect` needs");
+    run(&policy, "format { version = 2 }").code(1).says("reads tests of format 1");
+    run("own {", &test("a", SIZE, "action = \"none\"")).code(1).says("policy.hcl:1");
+}
+
+#[test]
+fn named_tests_use_the_policy_beside_them_unless_told_otherwise() {
+    let lab = Lab::new(Cli::Terraform, &[]);
+    lab.policy("").write("rules/a/own.hcl", rule("own size", "attributes = size"));
+    lab.write(
+        "rules/a/own.test.hcl",
+        test("kept", SIZE, "action = \"none\"").replace('\n', "\r\n"),
+    );
+    lab.write("rules/a/.#own.test.hcl", "an editor's lock");
+    lab.trueplan(&["test", "rules"]).ok().says("1 test passed");
+    lab.trueplan(&["test", "--policy", "rules/a/own.hcl"]).ok().says("1 test passed");
+    lab.trueplan(&["test", "--policy", ".trueplan", "rules"]).code(1).says("1 failed");
+    lab.trueplan(&["test", "gone"]).code(1).says("no test file or folder at gone");
+}
+
+#[test]
+fn recorded_tests_pass_hold_no_secret_and_notice_a_changed_policy() {
+    let policy = [
+        rule("own size", "attributes = [size, tags[\"lb/*\"]]"),
+        rule(
+            "equivalent json",
+            "attributes = document; as = \"json\"; when = endswith(config.description, \".json\")",
+        ),
+        rule(
+            "equivalent newline",
+            "attributes = password; same = trimspace(old) == trimspace(new)",
+        ),
+        rule("fill endpoint", "attributes = endpoint; only_changed = hosts"),
+    ];
+    for lab in Lab::both(&policy.concat()) {
+        let secrets = |hosts: &str, size: u8| {
+            lab.thing(
+                "scaled",
+                "size = 2; tags = {hunter2 = \"hunter3\"}; member { name = \"hunter4\" }",
+            );
+            lab.thing("spelt", "description = \"hunter5.json\"; document = jsonencode({hunter6 = 1}); password = \"hunter7\"");
+            lab.thing("filled", &format!("hosts = [\"{hosts}\"]"));
+            lab.thing(
+                "edited",
+                &format!(
+                    "size = {size}; image = \"hunter{size}\"; manifest = {{hunter2 = {size}}}"
+                ),
+            );
+        };
+        secrets("hunter8", 1);
+        lab.proxied().apply();
+        lab.drift(
+            "scaled",
+            json!({ "size": 5, "tags": { "hunter2": "hunter3", "lb/hunter": "hunter" } }),
+        );
+        lab.drift("spelt", json!({ "document": "{ \"hunter6\": 1 }", "password": "hunter7\n" }));
+        secrets("hunter9", 3);
+
+        let record = ["test", "--record", "--", lab.cli.name(), "plan"];
+        lab.trueplan(&record)
+            .ok()
+            .says("tests to ./.trueplan/recorded.test.hcl")
+            .omits("will fail");
+        let recorded = lab.read(".trueplan/recorded.test.hcl");
+        assert!(!recorded.contains("hunter"), "{recorded}");
+        for expected in ["[\"size\"]", "[\"json\", \"newline\"]", "\"replace\""] {
+            assert!(recorded.contains(expected), "{expected} is not in {recorded}");
+        }
+        lab.trueplan(&["test"]).ok();
+        lab.trueplan(&record).ok().says("recorded-2.test.hcl");
+        lab.edit(".trueplan/policy.hcl", "[size, ", "[")
+            .trueplan(&["test"])
+            .code(1)
+            .says("the action is \"update\", not \"none\"");
+    }
+}
+
+#[test]
+fn a_test_that_its_stand_ins_break_is_marked() {
+    let lab = Lab::framework(&rule(
+        "equivalent arn",
+        "attributes = description; same = endswith(old, \"/${new}\")",
+    ));
+    lab.thing("a", "description = \"hunter2\"").proxied().apply();
+    let record = ["test", "--record", "--", "terraform", "plan"];
+    lab.trueplan(&record).code(1).says("there is nothing to record");
+    lab.drift("a", json!({ "description": "key/hunter2" }))
+        .trueplan(&record)
+        .ok()
+        .says("1 test will fail");
+    assert!(lab.read(".trueplan/recorded.test.hcl").contains("# This fails as it is"));
+    lab.trueplan(&["test", "--record", "--", "terraform", "apply"])
+        .code(1)
+        .says("recorded from a plan");
+}
