@@ -203,6 +203,12 @@ impl<'a> Writer<'a> {
             ("rules", hcl::list(verdict.rules.iter().map(|label| hcl::quoted(label)).collect(), 4)),
             ("planned", self.object(&rewritten.planned, 4, Some(&is_telling))),
         ];
+        let opening =
+            |remark: &String| hcl::quoted(remark.split([',', '.']).next().unwrap_or_default());
+        let warnings: BTreeSet<String> = verdict.remarks.iter().map(opening).collect();
+        expected.extend(
+            (!warnings.is_empty()).then(|| ("message", hcl::list(Vec::from_iter(warnings), 4))),
+        );
         expected.extend(verdict.denied.then(|| ("denied", "true".into())));
 
         let paths: BTreeMap<_, _> = std::mem::take(&mut self.declared.paths);

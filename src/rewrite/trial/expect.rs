@@ -9,7 +9,7 @@ pub struct Expectation {
     pub planned: Value,
     pub rules: Option<Vec<String>>,
     pub denied: bool,
-    pub message: Option<String>,
+    pub messages: Vec<String>,
 }
 
 impl Expectation {
@@ -41,13 +41,13 @@ impl Expectation {
             (false, true) => failures.push("the plan is not denied".into()),
             _ => {}
         }
-        let is_expected =
-            |text: &String| self.message.as_ref().is_some_and(|words| text.contains(words));
-        if let Some(words) =
-            self.message.as_ref().filter(|_| !verdict.messages.iter().any(is_expected))
-        {
-            failures.push(format!("no message says {words:?}; there are {:?}", verdict.messages));
+        for words in &self.messages {
+            if !verdict.messages.iter().any(|text| text.contains(words)) {
+                failures
+                    .push(format!("no message says {words:?}; there are {:?}", verdict.messages));
+            }
         }
+        let is_expected = |text: &String| self.messages.iter().any(|words| text.contains(words));
         // A rule whose condition fails does nothing, which would let a twin pass for the wrong reason.
         let remarks = verdict.remarks.iter().filter(|remark| !is_expected(remark));
         failures.extend(

@@ -153,6 +153,9 @@ fn expectation(
         planned: object(reader, block, "planned", variables).unwrap_or_else(Value::null),
         rules: arguments.get("rules").map(|given| reader.list(given, Reader::text)),
         denied: arguments.get("denied").and_then(|given| reader.flag(given)) == Some(true),
-        message: arguments.get("message").and_then(|given| reader.text(given)),
+        messages: arguments
+            .get("message")
+            .map(|given| reader.list(given, Reader::text))
+            .unwrap_or_default(),
     }
 }
