@@ -26,6 +26,9 @@ impl File {
         if !text.is_ascii() {
             text = text.nfc().collect();
         }
+        if text.contains("<<") {
+            text = text.split('\n').map(without_space_after_heredoc).collect::<Vec<_>>().join("\n");
+        }
         text.truncate(text.trim_end_matches('\n').len());
         text.push('\n');
         let breaks = text.match_indices('\n').map(|(at, _)| at + 1);
@@ -40,6 +43,18 @@ impl File {
 
     fn start_of(&self, line: usize) -> usize {
         self.line_starts.get(line.saturating_sub(1)).copied().unwrap_or(self.text.len())
+    }
+}
+
+/// HCL refuses a space after `<<EOT`, where nobody can see it.
+fn without_space_after_heredoc(line: &str) -> &str {
+    let trimmed = line.trim_end_matches([' ', '\t']);
+    let delimiter =
+        trimmed.rsplit_once("<<").map(|(_, rest)| rest.strip_prefix('-').unwrap_or(rest));
+    if delimiter.is_some_and(|name| hcl_edit::Ident::try_new(name).is_ok()) {
+        trimmed
+    } else {
+        line
     }
 }
 

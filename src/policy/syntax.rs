@@ -137,12 +137,12 @@ fn unclosed(text: &str) -> Option<(usize, &'static str)> {
 fn cause(place: &Place, said: &str) -> Option<String> {
     let (line, span) = place.in_line();
     let invisible = |c: &char| {
-        (c.is_whitespace() && !matches!(c, ' ' | '\t'))
+        ((c.is_whitespace() || c.is_control()) && !matches!(c, ' ' | '\t' | '\n'))
             || matches!(c, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' | '\u{ad}')
     };
-    if let Some(odd) = line.chars().find(invisible) {
+    if let Some(odd) = place.text().chars().find(invisible) {
         let code = u32::from(odd);
-        return Some(format!("this line holds the invisible character U+{code:04X}; retype it"));
+        return Some(format!("this is the invisible character U+{code:04X}; retype it"));
     }
     let here = line.get(span.start..).unwrap_or_default();
     let hint = if line.contains(['“', '”', '‘', '’', '„']) {
@@ -167,6 +167,8 @@ fn cause(place: &Place, said: &str) -> Option<String> {
         "quote a path that has a wildcard in a name: \"**.*_id\""
     } else if said.contains("expected `]`") {
         "separate the items of a list with commas"
+    } else if said.contains("expected newline") {
+        "the argument has ended before this; put the text inside the quotes, or after a `#`"
     } else if place.file.text.trim_start().starts_with('{') {
         "policies are HCL, not JSON"
     } else {

@@ -82,6 +82,13 @@ fn how_a_file_was_saved_changes_nothing() {
 }
 
 #[test]
+fn spaces_at_the_ends_of_lines_count_only_inside_a_heredoc() {
+    let text = block("deny; message = <<EOT; a; b; EOT", "\"t\"").replace('\n', " \n");
+    let Kind::Deny(deny) = rule(&text).kind else { panic!() };
+    assert_eq!(deny.message, "a \nb");
+}
+
+#[test]
 fn the_digest_follows_texts_and_layers_but_not_order() {
     let digest = |files: &[(&str, Layer)]| {
         compile(&files.iter().map(|(text, layer)| source(text, *layer)).collect::<Vec<_>>())
@@ -125,6 +132,8 @@ fn a_mistake_in_a_rule_is_underlined_and_explained() {
         ("deny; message = \"no ${prior.id}\"", "prior", "is a constant"),
         ("own; attributes = a; attributes = b", "a", "set twice"),
         ("own; attributes = a; reason = “r”", "“", "typographic"),
+        ("own; attributes = a; reason = \"r\" s", "s", "inside the quotes"),
+        ("own; \u{1b}[32mattributes = a", "\u{1b}", "U+001B"),
         ("own; attributes = a; reason = 'r'", "'", "double quotes"),
         ("own; attributes\u{a0}= a", "\u{a0}", "U+00A0"),
         ("own; attributes = a; reason = \"r; mode = \"audit\"", "\"", "no closing"),

@@ -107,9 +107,8 @@ impl Providers {
             for (name, schemas) in self.types() {
                 let is_named = subject.resources.iter().any(|glob| *glob.0 == *name);
                 let is_open = !acts || !unseen.is_empty();
-                if !is_named
-                    && !(is_open && subject.resources.iter().any(|glob| glob.matches(name)))
-                {
+                let is_matched = || subject.resources.iter().any(|glob| glob.matches(name));
+                if !(is_named || (is_open && is_matched())) {
                     continue;
                 }
                 let Some(schema) = schemas.get(name)? else { continue };

@@ -161,10 +161,6 @@ impl Normalizers {
         Self { ignoring: paths, ..self }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.steps.is_empty()
-    }
-
     pub(super) fn decodes(&self) -> bool {
         self.steps.iter().any(|step| step.decodes())
     }
