@@ -6,7 +6,8 @@ use std::collections::HashMap;
 use anyhow::Result;
 
 use super::findings;
-use crate::rewrite::{Observation, Report, capture, is_compatible, suggest};
+use crate::policy::Policy;
+use crate::rewrite::{Observation, is_compatible, suggest, trial};
 use crate::value::Value;
 use crate::workspace::{Run, Task};
 
@@ -15,11 +16,11 @@ pub fn is_watching(run: &Run) -> bool {
 }
 
 /// Passes what can be learnt from one planned object, and none of its secrets, to the command.
-pub fn planned(run: &Run, observation: &Observation<'_>, reports: &[Report<'_>]) -> Result<()> {
+pub fn planned(run: &Run, observation: &Observation<'_>, policy: &Policy) -> Result<()> {
     match run.task {
         Task::Suggest => findings::append(run.folder.as_deref(), suggest::findings(observation)),
         Task::RecordTests => {
-            findings::append(run.folder.as_deref(), capture::capture(observation, reports))
+            findings::append(run.folder.as_deref(), trial::capture(observation, policy, run.today))
         }
         _ => Ok(()),
     }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::proposed::as_config;
 use super::report::Report;
 use super::site::Lead;
-use crate::value::{Block, Position, Slot, Value};
+use crate::value::{Block, Node, Position, Slot, Value};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Edit {
@@ -119,13 +119,14 @@ pub fn apply(schema: &Block, value: &Value, prior: &Value, edits: &[Edit], targe
             }
             Op::Unknown => {
                 // Terraform lets an unknown become anything but absent, so it goes on what exists.
+                // One block cannot be unknown, but all the blocks of its kind can.
+                let is_block = |node: Node<'_>| node.block().is_some() && node.attribute.is_none();
                 let mut at = at.as_slice();
-                while at.len() > 1 && value.at_mut(at).is_none() {
+                while at.len() > 1 && (value.at_mut(at).is_none() || is_block(schema.root().at(at)))
+                {
                     at = parent(at);
                 }
-                let dynamic = schema.root().at(at).is_dynamic();
-                let ty = if dynamic { crate::value::Type::Dynamic } else { value.at(at).ty() };
-                value.put(at, Value::unknown(ty));
+                value.put(at, schema.root().at(at).unknown(value.at(at)));
             }
         }
     }

@@ -4,7 +4,7 @@ use super::diff::Comparison;
 use super::pairing::Keying;
 use super::site::{Lead, Shape, Site, Walk, covers, next_steps, touches};
 use crate::policy::{Fill, Rule};
-use crate::value::{Pattern, Selector, Slot, Step, Type, Value};
+use crate::value::{Pattern, Selector, Slot, Step, Value};
 
 /// Whether there is a real difference, and every one is of the kind that `fill` allows.
 pub fn applies(comparison: &Comparison<'_>, rule: &Rule, fill: &Fill) -> bool {
@@ -110,8 +110,7 @@ impl<'a> Filler<'_, 'a> {
     fn promise(&self, site: &Site<'a>, live: &'a Value, dynamic: Option<usize>) -> Value {
         let path = &site.path;
         let dynamic = dynamic.or(site.node.is_dynamic().then_some(path.len()));
-        let unknown =
-            || Value::unknown(if site.node.is_dynamic() { Type::Dynamic } else { live.ty() });
+        let unknown = || site.node.unknown(live);
         let wanted =
             covers(self.wanted, path) && dynamic.is_none_or(|depth| self.is_named(path, depth));
         let alone = site.alone(live, Lead::Planned);

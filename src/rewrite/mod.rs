@@ -9,7 +9,6 @@
 //! - *actual*: the state after the apply.
 
 mod apply;
-pub mod capture;
 mod deny;
 mod diff;
 mod edit;

@@ -192,6 +192,11 @@ impl<'a> Node<'a> {
         matches!(self.shape, Shape::Typed(Type::Tuple(_)))
     }
 
+    /// An unknown to stand here for `value`. In a dynamic place it may turn out to be of any type.
+    pub fn unknown(self, value: &Value) -> Value {
+        Value::unknown(if self.is_dynamic() { Type::Dynamic } else { value.ty() })
+    }
+
     pub fn is_computed(self) -> bool {
         self.attribute.is_some_and(|attribute| attribute.computed)
     }

@@ -174,7 +174,7 @@ impl Rewrite {
                 rewritten,
                 record,
             };
-            observe::planned(&self.run, &observation, &outcome.reports)?;
+            observe::planned(&self.run, &observation, self.policy)?;
         }
         if self.run.task == Task::AdoptCollect {
             outcome.reports.clear();

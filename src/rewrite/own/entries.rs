@@ -64,13 +64,8 @@ impl Keeper<'_, '_, '_> {
                 (true, false) if child.doubtful && !elements => {
                     self.visit(child, entry.progress, &entry.past, computed)
                 }
-                (true, false)
-                    if decides
-                        && entry.claimed
-                        && !elements
-                        && self.was_removed_by_owner(entry) =>
-                {
-                    changes.push((child, Some(true)));
+                (true, false) if decides && entry.claimed && !elements => {
+                    changes.push((child, self.was_removed_by_owner(entry)));
                 }
                 (false, true) if decides && entry.claimed && !child.nameless => {
                     changes.push((child, self.was_added_by_owner(entry)))
@@ -126,21 +121,21 @@ impl Keeper<'_, '_, '_> {
         // An element of an edited set that is otherwise as it was can still be kept.
         if *keying == Keying::Content
             && self.claim.heeds_edits()
-            && !past.is_unedited(&self.digester, site)
+            && past.is_unedited(&self.digester, site) == Some(false)
         {
             return false;
         }
-        if self.is_drift(site, past) {
-            self.keep(site);
-        }
+        self.keep_if_drift(site, past);
         true
     }
 
-    fn was_removed_by_owner(&mut self, entry: &Entry<'_, '_>) -> bool {
+    /// Whether an entry that prior lacks is to stay away; `None` is unknown.
+    fn was_removed_by_owner(&mut self, entry: &Entry<'_, '_>) -> Option<bool> {
         match self.walk.lead {
-            Lead::Config => !entry.site.nameless && self.is_drift(&entry.site, &entry.past),
+            Lead::Config if entry.site.nameless => Some(false),
+            Lead::Config => self.is_drift(&entry.site, &entry.past),
             // A known entry that the provider adds comes from somewhere in the configuration.
-            Lead::Planned => entry.site.planned.value.is_unknown(),
+            Lead::Planned => Some(entry.site.planned.value.is_unknown()),
         }
     }
 
@@ -161,7 +156,7 @@ impl Keeper<'_, '_, '_> {
             }
             _ => Some(true),
         };
-        if wanted != Some(false) && self.is_drift(&entry.site, &entry.past) {
+        if wanted != Some(false) && self.is_drift(&entry.site, &entry.past) == Some(true) {
             wanted
         } else {
             Some(false)

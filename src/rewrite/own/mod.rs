@@ -173,7 +173,7 @@ impl Keeper<'_, '_, '_> {
         }
         if site.doubtful {
             if owned && !config.is_unknown() {
-                self.keep(site);
+                self.pass.keep(self.claim.rule, site, Lead::Config, false);
             }
             return !owned;
         }
@@ -182,8 +182,8 @@ impl Keeper<'_, '_, '_> {
             || (shape == Shape::Object && (config.is_null() || prior.is_null()));
         // Whether an unset attribute changes at all is for the provider to say.
         let unset = config.is_null() && shape == Shape::Leaf && site.node.attribute.is_some();
-        if owned && whole && !unset && self.is_drift(site, past) {
-            self.keep(site);
+        if owned && whole && !unset {
+            self.keep_if_drift(site, past);
         }
         !whole
     }
@@ -212,20 +212,31 @@ impl Keeper<'_, '_, '_> {
         !owned && !judged && site.planned.value.is_container()
     }
 
-    /// Whether the difference at `site` is the owner's doing rather than an edit.
-    fn is_drift(&mut self, site: &Site<'_>, past: &Past<'_>) -> bool {
-        if !self.claim.heeds_edits() {
-            return true;
-        }
+    /// Whether the difference at `site` is the owner's doing rather than an edit; `None` if only
+    /// the apply can tell.
+    fn is_drift(&mut self, site: &Site<'_>, past: &Past<'_>) -> Option<bool> {
         let drift = match (site.config.value.is_null(), site.node.attribute) {
-            (true, Some(_)) => !past.was_set(),
-            (true, None) => !past.may_have_had_entry(),
+            _ if !self.claim.heeds_edits() => Some(true),
+            (true, Some(_)) => Some(!past.was_set()),
+            (true, None) => Some(!past.may_have_had_entry()),
             (false, _) => past.is_unedited(&self.digester, site),
         };
-        if !drift && !site.config.value.has_unknown() {
+        if drift == Some(false) && !site.config.value.has_unknown() {
             self.doubt(site, past);
         }
         drift
+    }
+
+    /// Keeps all that is at `site` unless it was edited.
+    fn keep_if_drift(&mut self, site: &Site<'_>, past: &Past<'_>) {
+        match self.is_drift(site, past) {
+            Some(false) => {}
+            // An unknown already leaves room for whatever the apply decides.
+            None if site.config.value.is_unknown() => {}
+            drift => {
+                self.pass.keep(self.claim.rule, site, Lead::Config, self.decided && drift.is_some())
+            }
+        }
     }
 
     /// Notes that a difference stays which a real record might have explained.
@@ -236,9 +247,5 @@ impl Keeper<'_, '_, '_> {
             self.doubts
                 .push(Report::remark(self.claim.rule, detail).at(&self.pass.rules.schema, site));
         }
-    }
-
-    fn keep(&mut self, site: &Site<'_>) {
-        self.pass.keep(self.claim.rule, site, self.walk.lead, self.decided);
     }
 }

@@ -10,7 +10,7 @@ use crate::rewrite::report::{Effect, Report};
 use crate::rewrite::rules::key;
 use crate::rewrite::site::{Lead, Site};
 use crate::rewrite::{Action, Answer, fill, recompute};
-use crate::value::{Position, Type, Value};
+use crate::value::{Position, Value};
 
 impl Planner<'_, '_> {
     pub(super) fn correct(&mut self, answer: &mut Answer) {
@@ -61,11 +61,7 @@ impl Planner<'_, '_> {
                 {
                     continue;
                 }
-                let unknown = Value::unknown(if site.node.is_dynamic() {
-                    Type::Dynamic
-                } else {
-                    site.planned.value.ty()
-                });
+                let unknown = site.node.unknown(site.planned.value);
                 if !input.planned.at(&at).is_unknown() {
                     let report = Report::rewrite(rule, Effect::Recomputed).at(schema, &site);
                     self.reports.push(report.showing(site.node, site.planned.value, &unknown));

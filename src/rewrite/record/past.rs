@@ -62,18 +62,21 @@ impl<'r> Past<'r> {
         }
     }
 
-    /// Whether config at `site` is what was last applied, and does not take back a failed apply that landed.
-    pub fn is_unedited(&self, digester: &Digester<'_>, site: &Site<'_>) -> bool {
-        if site.config.value.has_unknown() {
-            return false;
-        }
+    /// Whether config at `site` is what was last applied, and does not take back a failed apply that
+    /// landed; `None` if its unknowns will decide.
+    pub fn is_unedited(&self, digester: &Digester<'_>, site: &Site<'_>) -> Option<bool> {
         let config = digester.whole(site, site.config.value);
+        if site.config.value.has_unknown() {
+            let may_be = self.applied.is_some()
+                && Tree::holds(self.applied, config.as_ref(), Closeness::MoreOfAll);
+            return (!may_be).then_some(false);
+        }
         let landed = |attempt: &Option<&Tree>| {
             let live = digester.whole(site, site.prior.value);
             *attempt != self.applied
                 && Tree::holds(live.as_ref(), *attempt, Closeness::MoreAttributes)
         };
-        self.is(config.as_ref()) && !self.attempts.iter().any(landed)
+        Some(self.is(config.as_ref()) && !self.attempts.iter().any(landed))
     }
 
     /// The past of `child`, an attribute of the object that this is the past of.

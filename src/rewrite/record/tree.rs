@@ -15,6 +15,9 @@ use crate::value::{Progress, Step, Text, Value};
 /// 96 bits: no chance collision, and 16 characters in the state.
 const DIGEST_BYTES: usize = 12;
 
+/// The leaf of an unknown. No stored record has one, since an apply knows its configuration.
+const UNKNOWN: &str = "?";
+
 /// Nulls and empty collections are left out.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
@@ -37,7 +40,7 @@ pub enum Closeness {
 }
 
 impl Tree {
-    /// Whether `whole` holds `part`. The order of entries does not count.
+    /// Whether `whole` holds `part`, or may if that has unknowns. The order of entries does not count.
     pub fn holds(whole: Option<&Self>, part: Option<&Self>, closeness: Closeness) -> bool {
         match (whole, part) {
             (Some(Self::Attributes(whole)), Some(Self::Attributes(part))) => {
@@ -54,11 +57,17 @@ impl Tree {
                 (closeness == Closeness::MoreOfAll || whole.len() == part.len())
                     && part.iter().all(|(key, part)| {
                         let mut same_key = by_key.get(key.as_str()).into_iter().flatten();
-                        same_key.any(|whole| Self::holds(Some(whole), Some(part), closeness))
+                        part.is_unknown()
+                            || same_key.any(|whole| Self::holds(Some(whole), Some(part), closeness))
                     })
             }
+            (_, Some(part)) if part.is_unknown() => true,
             _ => whole == part,
         }
+    }
+
+    fn is_unknown(&self) -> bool {
+        matches!(self, Self::Leaf(leaf) if leaf == UNKNOWN)
     }
 
     pub fn entries(tree: Option<&Self>) -> &[(String, Self)] {
@@ -159,6 +168,7 @@ impl<'a> Digester<'a> {
             _ => true,
         });
         match (shape, extent) {
+            (Shape::Leaf, _) if value.is_unknown() => Some(Tree::Leaf(UNKNOWN.into())),
             (Shape::Leaf, Extent::Claimed(_)) => None,
             (Shape::Leaf, _) => Some(Tree::Leaf(
                 self.digest(value.ty().name(), &value.to_text().unwrap_or_default()),
