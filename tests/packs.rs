@@ -113,3 +113,58 @@ fn the_other_packs_fit_the_test_provider() {
     assert_fits("cockroach", COCKROACH, &[]);
     assert_fits("elastic", ELASTIC_TIERS, &["elasticsearch[0]"]);
 }
+
+const GROUP: &str = r#"
+variable "endpoint" {}
+variable "capacity" { default = 2 }
+provider "aws" {
+  skip_credentials_validation = true
+  skip_get_ec2_platforms      = true
+  skip_metadata_api_check     = true
+  skip_requesting_account_id  = true
+  endpoints {
+    autoscaling = var.endpoint
+    ec2         = var.endpoint
+    iam         = var.endpoint
+    sts         = var.endpoint
+  }
+}
+resource "aws_autoscaling_group" "web" {
+  name                      = "hunter2"
+  availability_zones        = ["us-east-1a"]
+  min_size                  = 1
+  max_size                  = 9
+  desired_capacity          = var.capacity
+  wait_for_capacity_timeout = "0"
+  launch_configuration      = "web"
+  tag {
+    key                 = "Name"
+    value               = "hunter3"
+    propagate_at_launch = true
+  }
+}"#;
+
+#[test]
+fn the_aws_pack_quiets_a_real_providers_plan_and_that_can_be_recorded() {
+    let mut lab = Lab::new(Cli::Terraform, &[AWS3]);
+    let moto = Moto::start(&mut lab);
+    let call =
+        |query: &str| moto.call("autoscaling", &format!("Version=2011-01-01&Action={query}"));
+    call(
+        "CreateLaunchConfiguration&LaunchConfigurationName=web&ImageId=ami-12c6146b&InstanceType=t3.micro",
+    );
+    lab.policy("use \"aws\" { version = 1 }").write("main.tf", GROUP).proxied().apply();
+    call("SetDesiredCapacity&AutoScalingGroupName=hunter2&DesiredCapacity=5");
+
+    let capacity = ["update aws_autoscaling_group.web: desired_capacity"];
+    lab.direct().plan().assert(&capacity);
+    lab.proxied().plan().assert_empty();
+    lab.trueplan(&["test", "--record", "--", "terraform", "plan"]).ok().omits("will fail");
+    let recorded = lab.read(".trueplan/recorded.test.hcl");
+    assert!(
+        recorded.contains("aws_autoscaling_capacity") && !recorded.contains("hunter"),
+        "{recorded}"
+    );
+    lab.trueplan(&["test"]).ok();
+    lab.var("capacity", 3).proxied().plan().assert(&capacity);
+}
