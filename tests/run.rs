@@ -291,6 +291,9 @@ fn an_interrupt_arrives_once_whether_it_goes_to_the_group_or_to_trueplan() {
 fn killing_trueplan_stops_the_cli_and_removes_the_credentials() {
     let (lab, running) = listening();
     assert_eq!(leftovers(&lab).len(), 1);
+    // Once it passes signals on, trueplan has finished starting the CLI.
+    kill_process(running.pid(), Signal::INT).unwrap();
+    shows(&running, "interrupted");
     kill_process(running.pid(), Signal::KILL).unwrap();
     shows(&running, "terminated");
     wait_until("the run's folder is gone", || leftovers(&lab).is_empty().then_some(()));

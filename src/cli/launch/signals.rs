@@ -84,9 +84,9 @@ pub fn wait(mut command: Command) -> Result<ExitStatus> {
     let mut cli = {
         let mut state = state();
         let program = Path::new(command.get_program()).display().to_string();
-        let cli = command.spawn().with_context(|| format!("cannot start {program}"))?;
-        // After the CLI, so that it witnesses no signal that the CLI missed.
+        // Before the CLI, so that no signal can reach the CLI unwitnessed.
         state.witness = shell(WITNESS).spawn().ok();
+        let cli = command.spawn().with_context(|| format!("cannot start {program}"))?;
         state.set_cli(Some(Pid::from_child(&cli)));
         cli
     };
@@ -151,6 +151,7 @@ fn testimony(mut witness: Child) -> Option<Vec<Signal>> {
     let status = witness.wait().ok()?;
     // A signal that comes before the traps are set kills it.
     let seen = |(bit, signal): &(usize, Signal)| match status.code() {
+        Some(code @ 128..) => code - 128 == signal.as_raw(),
         Some(bits) => bits & (1 << bit) != 0,
         None => status.signal() == Some(signal.as_raw()),
     };
