@@ -71,6 +71,13 @@ fn scale_up(lab: &Lab) {
     });
 }
 
+/// Puts the state back afterwards, since an SDKv2 apply without trueplan drops the record.
+fn assert_the_service_refuses_the_plan(lab: &Lab) {
+    let state = lab.read("terraform.tfstate");
+    lab.direct().run(&["apply", "saved.plan"]).failed().says("needs dedicated master nodes");
+    lab.write("terraform.tfstate", state);
+}
+
 #[test]
 fn a_list_of_topology_blocks() {
     for (cli, sdk) in [(Cli::Terraform, true), (Cli::Terraform, false), (Cli::Tofu, true)] {
@@ -87,7 +94,7 @@ fn a_list_of_topology_blocks() {
             noise["ec_deployment.logs"].after["elasticsearch"][0]["topology"][0]["size"],
             "2g"
         );
-        lab.direct().run(&["apply", "saved.plan"]).failed().says("needs dedicated master nodes");
+        assert_the_service_refuses_the_plan(&lab);
         lab.proxied().plan().assert_empty();
 
         let edit = "update ec_deployment.logs: elasticsearch.0.config.0.user_settings_yaml";
@@ -129,7 +136,7 @@ fn a_nested_attribute_for_each_tier() {
             lab.direct().plan()["ec_deployment.logs"].after["elasticsearch"]["hot"]["size"],
             "2g"
         );
-        lab.direct().run(&["apply", "saved.plan"]).failed().says("needs dedicated master nodes");
+        assert_the_service_refuses_the_plan(&lab);
         lab.proxied().plan().assert_empty();
 
         let edit = "update ec_deployment.logs: elasticsearch.config.user_settings_yaml";

@@ -18,14 +18,8 @@ fn resource_takes_lists_and_wildcards_and_skips_a_type_that_lacks_the_path() {
 
 #[test]
 fn a_mistyped_path_on_a_type_named_in_full_stops_the_run() {
-    let lab = Lab::framework(&rule("own capacity", "attributes = [sise]"));
-    lab.thing("a", "")
-        .proxied()
-        .try_apply()
-        .failed()
-        .says("policy.hcl:3")
-        .says("sise")
-        .says("size");
+    let lab = Lab::framework(&rule("own capacity", "attributes = [max_sise]"));
+    lab.thing("a", "").proxied().try_apply().failed().says("policy.hcl:3").says("max_size");
     assert!(!lab.cloud.has("a"));
 }
 

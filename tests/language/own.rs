@@ -236,7 +236,9 @@ fn a_provider_that_refuses_private_data_gets_no_record() {
     let lab = Lab::framework(&capacity());
     lab.cloud.switch("no_private", true);
     lab.thing("a", "size = 2").proxied().apply();
-    lab.drift("a", json!({ "size": 7 })).proxied().plan().assert_empty();
+    // With no history, drift cannot be told from an edit.
+    let plan = lab.drift("a", json!({ "size": 7 })).proxied().plan();
+    plan.assert_known(&["update test_thing.a: size"]).output.says("on_edit").omits("adopt");
     lab.thing("a", "size = 4").proxied().apply();
     assert_eq!(lab.cloud.get("a")["size"], 4);
     assert_eq!(lab.instance("test_thing.a")["private"], Value::Null);

@@ -28,7 +28,9 @@ pub fn apply(
     overlook(&resource.attributes, &mut object, prior);
     resolve(&resource.attributes, &mut object, &live);
     object["id"] = object["name"].clone();
-    object["provider_region"] = region.clone();
+    if live.is_null() {
+        object["provider_region"] = region.clone();
+    }
     if let Err(reason) = (resource.serve)(&Request { live: &live, config, planned }, &mut object) {
         return (prior.clone(), Some(reason));
     }

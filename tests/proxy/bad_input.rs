@@ -65,7 +65,9 @@ fn an_unwritable_log_stops_a_rewrite() {
 #[test]
 fn a_provider_that_crashes_shows_its_own_output() {
     for rpc in ["launch", "GetProviderSchema", "PlanResourceChange", "ApplyResourceChange"] {
-        for lab in Lab::both(&crate::capacity()) {
+        // With or without trueplan, OpenTofu shows nothing of a crash while it loads schemas.
+        let shown = |lab: &Lab| (lab.cli, rpc) != (Cli::Tofu, "GetProviderSchema");
+        for lab in Lab::both(&crate::capacity()).into_iter().filter(shown) {
             lab.cloud.switch("crash_in", rpc);
             let outcome = lab.thing("a", "size = 2").proxied().try_apply().code(1);
             outcome.says(&format!("the test provider was asked to crash in {rpc}"));

@@ -128,11 +128,7 @@ fn real_providers() {
     let config = r#"
         variable "text" { default = "first" }
         ephemeral "random_password" "p" { length = 8 }
-        import {
-          to = time_static.t
-          id = "2020-02-12T06:36:13Z"
-        }
-        resource "time_static" "t" {}
+        resource "time_static" "t" { rfc3339 = "2020-02-12T06:36:13Z" }
         resource "local_file" "f" {
           filename = "f.txt"
           content  = "${var.text} ${provider::time::rfc3339_parse(time_static.t.rfc3339).year}"
