@@ -165,3 +165,17 @@ fn a_closed_stdout_is_no_failure() {
     let done = lab.command(TRUEPLAN).arg("log").stdout(writer).output().unwrap();
     assert_eq!((done.status.code(), done.stderr), (Some(0), Vec::new()));
 }
+
+#[test]
+fn a_real_apply_is_shown_from_the_default_log() {
+    let mut lab = Lab::framework(&rule("own capacity", "attributes = [size]"));
+    lab.unset("TRUEPLAN_LOG").thing("web", "size = 2").proxied().apply();
+    lab.drift("web", json!({"size": 7}))
+        .thing("web", "size = 2; description = 1")
+        .proxied()
+        .apply();
+    assert!(lab.read(".terraform/trueplan/rewrites.jsonl").lines().count() > 1);
+
+    let shown = lab.trueplan(&["log", "--format=markdown"]).ok().says("#### `test_thing` `web`");
+    assert_eq!(shown.stdout.matches("  - `size` kept: `7` instead of `2`\n").count(), 1, "{shown}");
+}

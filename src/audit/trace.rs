@@ -142,10 +142,16 @@ pub fn trace_id(span: &tracing::Span) -> Option<String> {
 pub fn child_env(span: &tracing::Span) -> Vec<(String, String)> {
     let mut carrier = HashMap::new();
     TraceContextPropagator::new().inject_context(&span.context(), &mut carrier);
+    // `otlp` turns on the CLI's own exporter too, and Terraform's blocks on every span. An empty
+    // value turns that off, and leaves other programs at their default, which is `otlp`.
+    let quiet_cli = !span.is_disabled()
+        && variable("OTEL_TRACES_EXPORTER").is_some_and(|name| name == "otlp")
+        && variable("TRUEPLAN_TRACE_CLI").is_none_or(|value| value != "1");
     (carrier.into_iter())
         .filter(|(_, value)| !value.is_empty())
         .map(|(name, value)| (name.to_uppercase(), value))
         .chain(SHARED_SPOOL.get().map(|path| (SPOOL_VARIABLE.into(), path.clone())))
+        .chain(quiet_cli.then(|| ("OTEL_TRACES_EXPORTER".into(), String::new())))
         .collect()
 }
 

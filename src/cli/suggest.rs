@@ -16,8 +16,9 @@ use anyhow::{Context, Result, bail, ensure};
 use super::launch::{Invocation, Launch, PolicyArgs};
 use super::{print, say};
 use crate::policy::{self, Layer, Source};
-use crate::rewrite::suggest::{FINDINGS_FILE, Finding, Kind, Verdict};
-use crate::workspace::{Task, files, layers};
+use crate::proxy::findings;
+use crate::rewrite::suggest::{Finding, Kind, Verdict};
+use crate::workspace::{Task, layers};
 use drafts::Drafts;
 
 /// Print rules for the noise in a plan
@@ -90,10 +91,7 @@ fn observe(launch: &Launch) -> Result<Vec<Finding>> {
         !launch.proxied.is_empty(),
         "no provider of this plan went through trueplan. `trueplan doctor` says why"
     );
-    let path = launch.folder().join(FINDINGS_FILE);
-    let lines = if files::exists(&path)? { files::read(&path)? } else { Vec::new() };
-    let findings = serde_json::Deserializer::from_slice(&lines).into_iter();
-    findings.collect::<Result<_, _>>().context("cannot read what the proxy found")
+    findings::read(launch.folder())
 }
 
 /// The labels in force, and those that will be beside the new file even if they are not.

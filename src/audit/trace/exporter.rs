@@ -25,7 +25,7 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::{ClientConfig, RootCertStore};
 use tonic::transport::{Certificate, ClientTlsConfig, Identity};
 
-use super::variable;
+use super::{SPOOL_VARIABLE, variable};
 
 const MAX_RESPONSE_BYTES: usize = 1 << 20;
 /// OTLP's default, for a collector that takes a request and never answers.
@@ -38,9 +38,11 @@ pub fn is_configured(variable: impl Fn(&str) -> Option<String>) -> bool {
     }
     match variable("OTEL_TRACES_EXPORTER") {
         Some(names) => names.split(',').any(|name| name.trim().eq_ignore_ascii_case("otlp")),
-        None => ["OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", "OTEL_EXPORTER_OTLP_ENDPOINT"]
-            .into_iter()
-            .any(|name| variable(name).is_some()),
+        None => {
+            ["OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", "OTEL_EXPORTER_OTLP_ENDPOINT", SPOOL_VARIABLE]
+                .into_iter()
+                .any(|name| variable(name).is_some())
+        }
     }
 }
 
@@ -201,6 +203,7 @@ mod tests {
             (&[][..], false),
             (&[("OTEL_SERVICE_NAME", "ci"), ("TRACEPARENT", "00-…")], false),
             (&[endpoint], true),
+            (&[(SPOOL_VARIABLE, "spans")], true),
             (&[("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", endpoint.1)], true),
             (&[("OTEL_TRACES_EXPORTER", "console, OTLP")], true),
             (&[endpoint, ("OTEL_TRACES_EXPORTER", "none")], false),

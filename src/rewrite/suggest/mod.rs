@@ -15,9 +15,6 @@ use super::{Action, Observation};
 use difference::Difference;
 pub use place::Path;
 
-/// The file in a run's folder to which the proxy appends findings, one JSON line each.
-pub const FINDINGS_FILE: &str = "findings.v1.jsonl";
-
 /// The draft of a rule for one resource.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finding {

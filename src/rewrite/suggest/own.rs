@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use super::difference::{Difference, Sides};
 use super::place::{Part, Path};
-use super::words::{CAPACITY, METADATA, SECURITY, SECURITY_ATTRIBUTES, looks_like_security};
+use super::words::{CAPACITY, CODE, METADATA, SECURITY, SECURITY_ATTRIBUTES, looks_like_security};
 use super::{Finding, Kind, Verdict};
 use crate::rewrite::Observation;
 use crate::value::{Number, Redacted, Strings, Type, Value};
@@ -38,6 +38,8 @@ pub fn find(seen: &Observation, at: &Difference) -> Option<Finding> {
         Verdict::HeldBack("This keeps whatever anyone adds. Narrow it with `keep_if`.".into())
     } else if at.place.path.0.contains(&Part::Withheld) {
         Verdict::HeldBack("Keys may be secret and are not shown. Put yours in place of `*`.".into())
+    } else if at.place.names.iter().any(|name| CODE.is_in(name)) {
+        Verdict::HeldBack("It decides what code runs. Use this only if a pipeline sets it.".into())
     } else if !undone {
         Verdict::NeedsAdopt
     } else {

@@ -193,6 +193,12 @@ fn drift_in_security_settings_gets_no_rule() {
 }
 
 #[test]
+fn a_swapped_image_is_left_to_the_user() {
+    let found = drifted("x_thing", json!({"image": "web:1"}), json!({"image": "web:2"}));
+    assert_eq!(found, ["HeldBack own image"]);
+}
+
+#[test]
 fn only_keys_that_terraform_never_sent_are_shown() {
     let tags = |tags: Json| json!({"tags": tags});
     let ours = || tags(json!({"s3cr3t": "a"}));

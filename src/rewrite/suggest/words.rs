@@ -29,6 +29,9 @@ pub const SECURITY_ATTRIBUTES: Words = Words(
      key keys network* origin* owner* profile* script* subnet* vpc",
 );
 
+/// What a resource runs. A pipeline may own it, or an intruder may have swapped it.
+pub const CODE: Words = Words("image images taskdefinition");
+
 /// Numbers that autoscalers set.
 pub const CAPACITY: Words =
     Words("capacity count desired instances iops nodes replica* size storage throughput workers");
