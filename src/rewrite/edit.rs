@@ -64,6 +64,9 @@ pub fn settle<'p>(
         *settled = settled.take().and_then(|settled| combine(settled, op));
         said.extend(proposal.reports);
     }
+    for at in crossed(&places) {
+        places.entry(at).and_modify(|(op, _)| *op = None);
+    }
     let mut edits = Vec::new();
     for (at, (op, said)) in places {
         let mut seen = BTreeSet::new();
@@ -83,6 +86,35 @@ pub fn settle<'p>(
         }
     }
     edits
+}
+
+/// The arrangements, and the edits inside them, that disagree on which live element is which.
+fn crossed<T>(places: &BTreeMap<Position, (Option<Op>, T)>) -> Vec<Position> {
+    let mut crossed = Vec::new();
+    for (at, (op, _)) in places {
+        let Some(Op::Arrange(Arrangement { from, live, .. })) = op else { continue };
+        for (inner, (op, _)) in
+            places.range(at.clone()..).skip(1).take_while(|(inner, _)| inner.starts_with(at))
+        {
+            let (
+                Some(
+                    Op::Keep(source)
+                    | Op::Remove(source)
+                    | Op::Arrange(Arrangement { from: source, .. }),
+                ),
+                Some(Slot::Item(index)),
+            ) = (op, inner.get(at.len()))
+            else {
+                continue;
+            };
+            if source.get(from.len())
+                != live.get(*index).copied().flatten().map(Slot::Item).as_ref()
+            {
+                crossed.extend([at.clone(), inner.clone()]);
+            }
+        }
+    }
+    crossed
 }
 
 fn combine(a: Op, b: Op) -> Option<Op> {

@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::edit::parent;
 use super::report::Report;
 use super::site::{Lead, Site, Walk};
 use super::stage::{Pass, failed};
+use super::validity::is_compatible;
 use crate::policy::{Equivalent, Rule};
 use crate::value::{NULL, Node, Text, Value};
 
@@ -73,11 +75,7 @@ impl Judge<'_, '_, '_> {
         if orphan || old == new {
             return;
         }
-        let verdict = if config.has_unknown() {
-            self.may_become_same(&old, &new)
-        } else {
-            self.same(&old, &new)
-        };
+        let verdict = self.verdict(&old, &new);
         if verdict != Some(false) {
             self.pass.keep(self.rule, site, Lead::Config, self.decided && verdict.is_some());
         }
@@ -91,21 +89,18 @@ impl Judge<'_, '_, '_> {
             } else {
                 (&self.pass.root.prior, &site.prior)
             };
-            side.1
-                .position
-                .as_ref()
-                .is_some_and(|at| side.0.value.at(super::edit::parent(at)).is_set())
+            side.1.position.as_ref().is_some_and(|at| side.0.value.at(parent(at)).is_set())
         };
         let (configured, mut live): (Vec<_>, Vec<_>) =
             strays.into_iter().filter(in_set).partition(|site| site.config.present);
-        for site in configured.into_iter().filter(|site| !site.config.value.has_unknown()) {
+        for site in configured.into_iter().filter(|site| !site.config.value.is_unknown()) {
             let siblings = |other: &Site<'_>| {
                 other.path.split_last().map(|(_, up)| up)
                     == site.path.split_last().map(|(_, up)| up)
             };
             let found = live.iter().enumerate().filter(|(_, other)| siblings(other)).find_map(
                 |(at, other)| {
-                    Some((at, self.same(other.prior.value, site.config.value)))
+                    Some((at, self.verdict(other.prior.value, site.config.value)))
                         .filter(|(_, verdict)| *verdict != Some(false))
                 },
             );
@@ -152,6 +147,10 @@ impl Judge<'_, '_, '_> {
         }
     }
 
+    fn verdict(&mut self, old: &Value, new: &Value) -> Option<bool> {
+        if new.has_unknown() { self.may_become_same(old, new) } else { self.same(old, new) }
+    }
+
     /// `None` if the known parts of `new` would change should its unknowns make it the same as `old`.
     /// Terraform refuses that during the apply unless the plan left them unknown.
     fn may_become_same(&mut self, old: &Value, new: &Value) -> Option<bool> {
@@ -162,7 +161,7 @@ impl Judge<'_, '_, '_> {
             .enumerate()
             .map(|(at, item)| (item, old.item(at), Some(old.items())));
         let mut moved = (fields.chain(items))
-            .filter(|(part, live, _)| !super::validity::is_compatible(part, live, false))
+            .filter(|(part, live, _)| !is_compatible(part, live, false))
             .peekable();
         if moved.peek().is_none() || old.children().count() != new.children().count() {
             return Some(false);
@@ -171,8 +170,7 @@ impl Judge<'_, '_, '_> {
             let mut candidates = others.unwrap_or(std::slice::from_ref(live)).iter();
             candidates.any(|live| {
                 if part.has_unknown() {
-                    super::validity::is_compatible(part, live, false)
-                        || self.may_become_same(live, part).is_none()
+                    is_compatible(part, live, false) || self.may_become_same(live, part).is_none()
                 } else {
                     part == live || self.same(live, part) != Some(false)
                 }

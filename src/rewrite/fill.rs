@@ -69,7 +69,8 @@ impl<'a> Filler<'_, 'a> {
     fn visit(&self, site: &Site<'a>, dynamic: Option<usize>, found: &mut Vec<(Site<'a>, Value)>) {
         let planned = site.planned.value;
         let dynamic = dynamic.or(site.node.is_dynamic().then_some(site.path.len()));
-        let is_new = !site.prior.present && (dynamic.is_none() || site.is_element());
+        let is_new =
+            site.doubtful || (!site.prior.present && (dynamic.is_none() || site.is_element()));
         if is_new
             || !planned.has_unknown()
             || site.node.write_only

@@ -51,6 +51,8 @@ pub enum Reach {
 pub struct Guards<'p> {
     protected: Vec<(&'p Protection, Places)>,
     pub revealed: Places,
+    /// What a `reveal` may yet want, once its unknowns are known.
+    pub awaited: Places,
 }
 
 impl<'p> Guards<'p> {
@@ -66,7 +68,13 @@ impl<'p> Guards<'p> {
         Self {
             protected: rules.protections.iter().map(changes).collect(),
             revealed: Places::default(),
+            awaited: Places::default(),
         }
+    }
+
+    /// Whether the apply could still hand `site` to a `reveal`.
+    pub fn must_wait(&self, site: &Site<'_>) -> bool {
+        self.awaited.overlap(site, Reach::Content)
     }
 
     /// Whether `rule` may hide the change at `site`. If a `protect` forbids it, says so in `reports`.

@@ -9,6 +9,11 @@ use crate::value::{Block, Node, Pattern, Redacted, Selector, Step, Strings, Valu
 /// Strings shorter than this turn up in an id by chance.
 const TELLING_LENGTH: usize = 4;
 
+const NO_RECORD: &str = "There is no record of what was last applied here, so this may be an edit and the difference stays.";
+const ADOPT: &str =
+    "If it is not an edit, run `trueplan adopt -- terraform` to hand the value to its owner.";
+const NO_ROOM: &str = "This resource type cannot hold a record. Give the rule on_edit = \"keep\", with a `when` that steps aside for edits.";
+
 /// What a rule did, or in audit mode would have done.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -79,6 +84,18 @@ impl<'p> Report<'p> {
 
     pub(super) fn remark(rule: &'p Rule, detail: impl Into<String>) -> Self {
         Self::new(rule, None, Severity::Warning).saying(detail)
+    }
+
+    /// A difference stays which a record might have explained.
+    pub(super) fn unrecorded(rule: &'p Rule) -> Self {
+        Self::remark(rule, [NO_RECORD, ADOPT].join(" "))
+    }
+
+    /// Corrects the advice for a resource type that cannot hold a record.
+    pub fn without_records(&mut self) {
+        if self.detail.as_ref().is_some_and(|detail| detail.starts_with(NO_RECORD)) {
+            self.detail = Some([NO_RECORD, NO_ROOM].join(" "));
+        }
     }
 
     pub(super) fn saying(self, detail: impl Into<String>) -> Self {

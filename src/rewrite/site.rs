@@ -209,7 +209,7 @@ impl<'r> Walk<'r> {
         let keying = self.keying(site);
         let (lead, prior) = (site.side(self.lead), &site.prior);
         let live = self.pair(site, &keying, lead.value.items(), prior.value.items());
-        let (third, third_of) = self.pair_third(site, &keying);
+        let (third, third_of, open) = self.pair_third(site, &keying);
         let spare_third = third.value.items().len() > third_of.iter().flatten().count();
         let spare_prior = live.right.iter().any(|element| element.partner.is_none());
 
@@ -233,8 +233,12 @@ impl<'r> Walk<'r> {
                 Lead::Config => (lead.item(in_lead), other),
                 Lead::Planned => (other, lead.item(in_lead)),
             };
-            let doubtful =
-                element.open && self.lead == Lead::Config && (spare_prior || in_prior.is_some());
+            // Only the configuration's unknowns are known by the time of the apply's plan.
+            let is_open = match self.lead {
+                Lead::Config => element.open,
+                Lead::Planned => config.index().is_some_and(|at| open.get(at) == Some(&true)),
+            };
+            let doubtful = is_open && (spare_prior || in_prior.is_some());
             children.push(Site {
                 node: site.node.item(index),
                 path: [&site.path[..], &[step]].concat(),
@@ -248,12 +252,13 @@ impl<'r> Walk<'r> {
         children
     }
 
-    /// The side that is neither lead nor prior, and its element for each of the lead's.
+    /// The side that is neither lead nor prior, its element for each of the lead's, and for each
+    /// element of config whether it is open.
     fn pair_third<'s, 'a>(
         &self,
         site: &'s Site<'a>,
         keying: &Keying<'_>,
-    ) -> (&'s Side<'a>, Vec<Option<usize>>) {
+    ) -> (&'s Side<'a>, Vec<Option<usize>>, Vec<bool>) {
         let (config, planned) = (site.config.value, site.planned.value);
         let mut pairs: Pairs = self.pair(site, keying, config.items(), planned.items());
         // A provider keeps a list's order, so positions settle what identities could not.
@@ -267,11 +272,12 @@ impl<'r> Walk<'r> {
                 }
             }
         }
+        let open = pairs.left.iter().map(|element| element.open).collect();
         let (third, from_lead) = match self.lead {
             Lead::Config => (&site.planned, pairs.left),
             Lead::Planned => (&site.config, pairs.right),
         };
-        (third, from_lead.iter().map(|element| element.partner).collect())
+        (third, from_lead.iter().map(|element| element.partner).collect(), open)
     }
 
     /// The children of `site` that are, or lead to, a part of `pattern`.

@@ -90,7 +90,7 @@ impl<'p> Pass<'_, 'p> {
         {
             return;
         }
-        let decided = decided && !site.doubtful;
+        let decided = decided && !site.doubtful && !self.guards.must_wait(site);
         let may_go = !site.prior.present && site.node.attribute.is_none() && !site.is_element();
         let edit = match site.prior.position.clone() {
             _ if !decided && may_go => Edit { at: parent(&at).into(), op: Op::Unknown },
@@ -114,7 +114,7 @@ impl<'p> Pass<'_, 'p> {
             && !site.node.is_dynamic()
             && !site.prior.value.is_null()
             && !site.planned.value.is_unknown();
-        if decided || !site.planned.value.is_unknown() {
+        if (decided && !site.doubtful) || !site.planned.value.is_unknown() {
             self.keep(rule, site, if askable { Lead::Config } else { Lead::Planned }, decided);
         }
     }

@@ -17,8 +17,8 @@ use crate::proxy::refuse::add_diagnostics;
 use crate::proxy::stack::Stack;
 use crate::proxy::trace::KnownId;
 use crate::rewrite::{
-    self, Action, Answer, Observation, Outcome, Pending, Provider, Question, Record, Request,
-    Rules, proposed, resource_id,
+    self, Action, Answer, Observation, Outcome, Pending, Provider, Question, Record, Report,
+    Request, Rules, proposed, resource_id,
 };
 use crate::workspace::Task;
 
@@ -180,6 +180,9 @@ impl Rewrite {
             outcome.reports.clear();
         }
 
+        if covered.holds_record.get() == Some(&false) {
+            outcome.reports.iter_mut().for_each(Report::without_records);
+        }
         let resource_id = resource_id(&rules.schema, &request.prior, &outcome.reports);
         let subject = Subject { rpc: call.name(), resource_type: &covered.name, resource_id };
         self.auditor.record(&subject, &outcome.reports)?;

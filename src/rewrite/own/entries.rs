@@ -19,6 +19,8 @@ struct Entry<'a, 'r> {
     past: Past<'r>,
     /// Its index when it was last applied.
     was_at: Option<usize>,
+    /// The record cannot tell which entry this was.
+    untraced: bool,
     /// The claim is on the entry itself, not on something inside it.
     claimed: bool,
 }
@@ -43,29 +45,39 @@ impl Keeper<'_, '_, '_> {
         }
         let children = self.walk.children(site, |_| true);
         let recorded = past.entries(&self.digester, &keying, &children);
-        let entries: Vec<Entry<'_, '_>> = (children.into_iter().zip(recorded.each))
-            .map(|(child, (past, was_at))| {
-                let below = child.advance(&self.claim.pattern, progress);
-                let picked =
-                    below.exact && matches!(self.walk.shape(&child), Shape::Leaf | Shape::Object);
-                let claimed = if elements { progress.exact || picked } else { below.inside };
-                Entry { site: child, progress: below, past, was_at, claimed }
-            })
-            .collect();
+        let entries: Vec<Entry<'_, '_>> =
+            (children.into_iter().zip(recorded.each).zip(recorded.untraced))
+                .map(|((child, (past, was_at)), untraced)| {
+                    let below = child.advance(&self.claim.pattern, progress);
+                    let picked = below.exact
+                        && matches!(self.walk.shape(&child), Shape::Leaf | Shape::Object);
+                    let claimed = if elements { progress.exact || picked } else { below.inside };
+                    Entry { site: child, progress: below, past, was_at, untraced, claimed }
+                })
+                .collect();
 
         // In what the configuration sets, the first pass has already said which entries there are.
         let decides = lead == Lead::Config || computed;
+        let accounted = entries.iter().filter(|entry| entry.was_at.is_some()).count();
+        let unaccounted =
+            accounted < Tree::entries(past.applied).len() || !self.claim.heeds_edits();
         let mut changes = Vec::new();
         for entry in entries.iter().filter(|entry| entry.progress.is_live()) {
             let child = &entry.site;
             match (child.side(lead).present, child.prior.present) {
-                (true, true) if elements && entry.claimed => {}
+                (true, true)
+                    if (elements && entry.claimed) || (entry.untraced && !child.doubtful) => {}
                 (true, true) => self.visit(child, entry.progress, &entry.past, computed),
                 (true, false) if child.doubtful && !elements => {
                     self.visit(child, entry.progress, &entry.past, computed)
                 }
                 (true, false) if decides && entry.claimed && !elements => {
-                    changes.push((child, self.was_removed_by_owner(entry)));
+                    // An unknown may turn out to be an entry that the owner has removed.
+                    let open = unaccounted
+                        && child.config.value.has_unknown()
+                        && (entry.untraced || child.nameless);
+                    changes
+                        .push((child, if open { None } else { self.was_removed_by_owner(entry) }));
                 }
                 (false, true) if decides && entry.claimed && !child.nameless => {
                     changes.push((child, self.was_added_by_owner(entry)))
@@ -200,8 +212,10 @@ impl Keeper<'_, '_, '_> {
         if changes.is_empty() && !reorder && !may_move {
             return;
         }
-        let decided =
-            self.decided && !doubtful && changes.iter().all(|(_, verdict)| verdict.is_some());
+        let sure = |(child, verdict): &(&Site<'_>, Option<bool>)| {
+            verdict.is_some() && !self.pass.guards.must_wait(child)
+        };
+        let decided = self.decided && !doubtful && changes.iter().all(sure);
         let (mut add, mut drop, mut reports) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
         for (child, _) in changes.iter().filter(|_| decided) {
             add.extend(child.prior.index());

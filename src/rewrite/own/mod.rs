@@ -178,10 +178,14 @@ impl Keeper<'_, '_, '_> {
             return !owned;
         }
         let shape = self.walk.shape(site);
-        let whole = shape == Shape::Leaf
+        // The record does not tell null from empty, so that difference may be an edit.
+        let hollow = config.is_empty() && prior.is_empty() && !self.claim.heeds_edits();
+        let whole = hollow
+            || shape == Shape::Leaf
             || (shape == Shape::Object && (config.is_null() || prior.is_null()));
         // Whether an unset attribute changes at all is for the provider to say.
-        let unset = config.is_null() && shape == Shape::Leaf && site.node.attribute.is_some();
+        let unset =
+            config.is_null() && (hollow || shape == Shape::Leaf) && site.node.attribute.is_some();
         if owned && whole && !unset {
             self.keep_if_drift(site, past);
         }
@@ -198,14 +202,18 @@ impl Keeper<'_, '_, '_> {
     ) -> bool {
         let unset = site.config.value.is_null() && (computed || site.node.attribute.is_some());
         if !unset {
-            return site.planned.value.is_container() && site.prior.value.is_container();
+            return site.planned.value.is_container()
+                && (site.prior.value.is_container() || site.doubtful);
         }
         let settable = site.node.attribute.is_some_and(|attribute| attribute.configurable);
         if !computed && settable && past.was_set() {
             return false;
         }
         // The entries of a collection that is not computed were judged with the configuration.
-        let judged = !computed && !site.node.is_computed() && site.prior.value.is_container();
+        let judged = !computed
+            && !site.node.is_computed()
+            && site.prior.value.is_container()
+            && (self.claim.heeds_edits() || !site.prior.value.is_empty());
         if owned && !judged {
             self.pass.keep_unset(self.claim.rule, site, self.decided);
         }
@@ -242,10 +250,7 @@ impl Keeper<'_, '_, '_> {
     /// Notes that a difference stays which a real record might have explained.
     fn doubt(&mut self, site: &Site<'_>, past: &Past<'_>) {
         if past.basis != Basis::Applied {
-            let detail = "There is no record of what was last applied here, so this may be an edit and the difference stays. \
-                          If it is not an edit, run `trueplan adopt -- terraform` to hand the value to its owner.";
-            self.doubts
-                .push(Report::remark(self.claim.rule, detail).at(&self.pass.rules.schema, site));
+            self.doubts.push(Report::unrecorded(self.claim.rule).at(&self.pass.rules.schema, site));
         }
     }
 }

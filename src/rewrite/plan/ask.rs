@@ -10,7 +10,7 @@ use crate::rewrite::guard::Guards;
 use crate::rewrite::pending::Promise;
 use crate::rewrite::report::{Report, Severity};
 use crate::rewrite::rules::key;
-use crate::rewrite::site::{Lead, Site};
+use crate::rewrite::site::{Lead, Site, Walk};
 use crate::rewrite::stage::{Facts, Pass};
 use crate::rewrite::{Action, Answer, Provider, equivalent, own, reveal};
 use crate::value::{NULL, Position, Slot, Value};
@@ -82,10 +82,16 @@ impl<'p> Planner<'_, 'p> {
             return Vec::new();
         }
         let mut guards = Guards::new(self.rules, &root, lead);
-        for (rule, reveal, _) in reveals(acting) {
-            reveal::changes(&root, rule, reveal)
-                .iter()
-                .for_each(|change| guards.revealed.insert(&change.site));
+        for (rule, reveal, decided) in reveals(acting) {
+            for reveal::Change { site, .. } in reveal::changes(&root, rule, reveal) {
+                let sure = decided && !site.doubtful && !site.config.value.has_unknown();
+                if sure { &mut guards.revealed } else { &mut guards.awaited }.insert(&site);
+            }
+            let walk = Walk::new(Lead::Config, &rule.match_by, &reveal.attributes);
+            let on_the_way = reveal.attributes.iter().flat_map(|path| walk.differing(&root, path));
+            on_the_way
+                .filter(|(_, named)| !named)
+                .for_each(|(site, _)| guards.awaited.insert(&site));
         }
         let legacy = answer.is_some_and(|answer| answer.legacy);
         let (proposals, reports) = (Vec::new(), Vec::new());

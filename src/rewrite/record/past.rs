@@ -32,6 +32,8 @@ pub struct Past<'r> {
 pub struct PastEntries<'r> {
     /// For each entry, its past and its index when it was last applied.
     pub each: Vec<(Past<'r>, Option<usize>)>,
+    /// For each entry, whether it has no key and was not found, so that its past may be any.
+    pub untraced: Vec<bool>,
     /// An entry without a key is no longer live as it was applied, so any of the live ones may be it.
     pub lost: bool,
 }
@@ -110,6 +112,11 @@ impl<'r> Past<'r> {
         let entry = |tree: Option<&'r Tree>, index: Option<usize>| {
             Some(&Tree::entries(tree).get(index?)?.1)
         };
+        let untraced = keys
+            .iter()
+            .zip(&applied)
+            .map(|(key, index)| key.is_empty() && index.is_none() && self.applied.is_some())
+            .collect();
         let each = applied.into_iter().enumerate().map(|(at, index)| {
             let attempts =
                 attempts.iter().map(|(tree, found)| entry(*tree, found.get(at).copied().flatten()));
@@ -122,7 +129,7 @@ impl<'r> Past<'r> {
                 index,
             )
         });
-        PastEntries { each: each.collect(), lost }
+        PastEntries { each: each.collect(), untraced, lost }
     }
 }
 

@@ -8,6 +8,9 @@ use crate::value::{Block, Node, Slot, Value, msgpack};
 
 const ALL: [&str; 8] = ["own", "own", "keep", "equivalent", "reveal", "fill", "recompute", "deny"];
 
+/// Seeds beyond the usual run that have shown a fault.
+const ONCE_FAILED: [u64; 9] = [2387, 3572, 3979, 4360, 5099, 5756, 5907, 9943, 11263];
+
 struct Case {
     schema: Block,
     /// The configuration that was last applied.
@@ -50,7 +53,7 @@ fn show(value: &Value) -> String {
     }
 }
 
-/// Checks `property` on many cases, and fails with the shortest report among those that break it.
+/// Checks `property` on many cases, and fails with the shortest reports among those that break it.
 fn check(kinds: &[&str], property: impl Fn(&Case, &Rules<'_>) -> Result<(), String>) {
     let cases = std::env::var("TRUEPLAN_TEST_CASES").map_or(1000, |cases| cases.parse().unwrap());
     let failure = |seed: u64| {
@@ -65,10 +68,14 @@ fn check(kinds: &[&str], property: impl Fn(&Case, &Rules<'_>) -> Result<(), Stri
         let failure = property(&case, &rules(&policy(&case.policy), &case.schema)).err()?;
         Some(format!("seed {seed}: {failure}{case}"))
     };
-    let failures: Vec<String> = (0..cases).filter_map(failure).collect();
-    if let Some(shortest) = failures.iter().min_by_key(|failure| failure.len()) {
-        panic!("{} of {cases} cases fail; {shortest}", failures.len());
-    }
+    let mut failures: Vec<String> = (0..cases).chain(ONCE_FAILED).filter_map(failure).collect();
+    failures.sort_by_key(String::len);
+    assert!(
+        failures.is_empty(),
+        "{} of {cases} cases fail; {}",
+        failures.len(),
+        failures[..failures.len().min(3)].join("\n")
+    );
 }
 
 /// Fails with `values` on view unless `holds`.
