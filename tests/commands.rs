@@ -44,8 +44,10 @@ fn the_page_holds_each_commands_help_and_each_help_has_an_example() {
     }
 }
 
+/// The source at `path`, without the files and folders of unit tests.
 fn source_under(path: &Path) -> String {
     match fs::read_dir(path) {
+        _ if path.file_stem().is_some_and(|name| name == "tests") => String::new(),
         Ok(entries) => entries.map(|entry| source_under(&entry.unwrap().path())).collect(),
         Err(_) => fs::read_to_string(path).unwrap(),
     }

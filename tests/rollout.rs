@@ -174,6 +174,18 @@ fn bundle_refuses_bad_input_and_overwrites_only_a_bundle() {
 }
 
 #[test]
+fn a_key_with_a_password_signs_only_with_that_password() {
+    let mut lab = Lab::new(Cli::Terraform, &[]);
+    let typed = fs::File::open(lab.write("typed", "right\nright\n").path("typed")).unwrap();
+    let mut generate = lab.command(tool("minisign"));
+    generate.args(["-G", "-s", "org.key", "-p", "org.pub"]).stdin(typed).run().ok();
+    let sign = |lab: &Lab| bundle(lab, &no_gold(), "1", &["--key", "org.key"]);
+    sign(lab.env("TRUEPLAN_KEY_PASSWORD", "wrong")).code(1).says("cannot unlock org.key");
+    sign(lab.env("TRUEPLAN_KEY_PASSWORD", "right")).ok();
+    minisign(&lab, &["-V", "-p", "org.pub", "-m", BUNDLE]).ok();
+}
+
+#[test]
 fn no_option_of_a_run_lifts_an_organisations_rule() {
     let mut lab = Lab::new(Cli::Terraform, &[TEST]);
     organisation(&mut lab, &no_gold());

@@ -154,7 +154,11 @@ impl Run {
             self.sources.retain(|source| source.layer == Layer::Organisation);
             self.sources.extend(layers::project(policies, &workspace.folder)?);
         }
-        Ok(Self { log: workspace.log()?, folder: None, wraps: false, ..self })
+        // A relative name means what it did where the wrapper was started.
+        if env_path("TRUEPLAN_LOG").is_none_or(|log| log.is_absolute()) {
+            self.log = workspace.log()?;
+        }
+        Ok(Self { folder: None, wraps: false, ..self })
     }
 
     fn load(folder: &Path) -> Result<Self> {

@@ -13,7 +13,7 @@ use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use tempfile::TempDir;
 use tracing::{Span, field, info_span};
 
@@ -59,9 +59,19 @@ pub struct Launch {
 impl Launch {
     /// `command` is the CLI and its arguments. Fails, before anything has run, on a broken policy.
     pub fn prepare(args: &PolicyArgs, command: &[OsString]) -> Result<Self> {
-        Self::of(args, Invocation::parse(command)?)
+        let mut invocation = Invocation::parse(command)?;
+        if invocation.is_terragrunt() {
+            bail!(
+                "this command works on one Terraform folder. For a unit, start it through \
+                 Terragrunt: `terragrunt exec --in-download-dir -- trueplan …`"
+            );
+        }
+        // Shims would start runs of their own, whose findings never come back to this one.
+        invocation.cli.get_or_insert(Cli::Terraform);
+        Self::of(args, invocation)
     }
 
+    /// Like [`Self::prepare`], but also takes a wrapper that starts CLIs of its own.
     pub fn of(args: &PolicyArgs, mut invocation: Invocation) -> Result<Self> {
         let workspace = Workspace::open(invocation.folder())?;
         let mut run = Run::start(&workspace, &args.policy, &args.skip)?;
