@@ -7,7 +7,8 @@ use prost::Message;
 use super::{Covered, Rewrite, set_private};
 use crate::audit::Subject;
 use crate::plugin::Method;
-use crate::plugin::grpc::{Call, Reply};
+use crate::plugin::grpc::{Call, Code, Reply};
+use crate::plugin::messages::diagnostic::Level;
 use crate::plugin::messages::{self, ApplyReply, Diagnostic, Encoded, decode};
 use crate::plugin::wire::Splice;
 use crate::proxy::private::Private;
@@ -75,7 +76,14 @@ impl Rewrite {
         }
 
         let reply = next.send(call.with(splice.apply(&message)?)).await?;
-        let Ok(Some(message)) = reply.message() else { return Ok(reply) };
+        let (reply, message) = match reply.message() {
+            Ok(Some(message)) => (reply, message),
+            Ok(None) if reply.is(Code::Unavailable) && private.record.is_some() => {
+                let message = unanswered(request);
+                (Reply::new(message.clone()), message)
+            }
+            _ => return Ok(reply),
+        };
         let mut splice = Splice::default();
         if let Err(error) =
             self.conclude(&call, rewritten, private, &message, &mut splice, &mut diagnostics)
@@ -144,4 +152,12 @@ impl Rewrite {
         diagnostics.extend(self.auditor.diagnostics(&subject, reports));
         self.auditor.record(&subject, reports)
     }
+}
+
+/// What Terraform makes of an apply whose provider died, as a reply that can carry the record.
+fn unanswered(request: messages::ApplyRequest) -> Bytes {
+    let detail = "The provider ended during the apply, so the change may have been made in part. Plan again to see what is left.";
+    let error = Diagnostic::new(Level::Error, "Plugin did not respond".into(), detail.into());
+    let actual = request.prior.filter(|_| !Encoded::is_null(&request.planned));
+    ApplyReply { actual, diagnostics: vec![error], ..ApplyReply::default() }.encode_to_vec().into()
 }

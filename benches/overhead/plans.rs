@@ -1,0 +1,65 @@
+//! Wall time of `trueplan run -- terraform plan` against `terraform plan`.
+
+use std::time::Instant;
+
+use crate::figures::{Samples, rounds};
+use crate::support::*;
+use crate::usage::Usage;
+use crate::workloads::{COMPACT, SPACED, files, json_rules, queues};
+
+/// One way to plan: what it is called, what to do first, and whether through trueplan.
+type Way<'a> = (&'a str, &'a dyn Fn(), bool);
+
+/// Plans each way in every round, starting with another each time. The first way is the baseline.
+fn compare(lab: &Lab, ways: &[Way<'_>], expected: &str, rounds: usize) {
+    let seconds = |(_, prepare, proxied): &Way<'_>| {
+        prepare();
+        let mut command = if *proxied { lab.proxied() } else { lab.direct() }.command(&["plan"]);
+        let start = Instant::now();
+        let outcome = command.run();
+        let elapsed = start.elapsed().as_secs_f64();
+        outcome.ok().says(expected);
+        elapsed
+    };
+    ways.iter().for_each(|way| _ = seconds(way));
+    let mut times = vec![Vec::new(); ways.len()];
+    for turn in
+        (0..rounds).flat_map(|round| (0..ways.len()).map(move |way| (round + way) % ways.len()))
+    {
+        times[turn].push(seconds(&ways[turn]));
+    }
+    println!("{}: {} s", ways[0].0, times[0].iter().copied().collect::<Samples>());
+    for ((name, ..), own) in ways.iter().zip(&times).skip(1) {
+        let ratios: Samples = own.iter().zip(&times[0]).map(|(own, plain)| own / plain).collect();
+        println!("  {name}: ratio {ratios}");
+    }
+}
+
+pub fn aws() {
+    let lab = queues();
+    let empty = || _ = lab.trueplan(&["cache", "clean"]).ok();
+    let ways: [Way<'_>; 3] = [
+        ("AWS, 20 new queues, plain", &|| {}, false),
+        ("warm cache", &|| {}, true),
+        ("empty cache", &empty, true),
+    ];
+    compare(&lab, &ways, "20 to add", rounds(7));
+    empty();
+    let [cold, warm] = [(); 2].map(|()| Usage::of_plan(&lab).peak_megabytes);
+    println!(
+        "  peak memory of the proxy: {cold:.1} MB with an empty cache, {warm:.1} MB with a warm one"
+    );
+}
+
+pub fn local() {
+    let lab = files(1000);
+    let set = |text: &str, resource: &str| {
+        _ = lab.var("text", text).policy(&json_rules(resource, 1)).write("../rewrites.jsonl", "")
+    };
+    let ways: [Way<'_>; 3] = [
+        ("local, 1,000 files, plain", &|| set(COMPACT, "local_file"), false),
+        ("no rule matches", &|| set(COMPACT, "local_sensitive_file"), true),
+        ("equivalent rewrites all", &|| set(SPACED, "local_file"), true),
+    ];
+    compare(&lab, &ways, "No changes", rounds(20));
+}
