@@ -8,7 +8,7 @@ pub mod transport;
 
 use std::error::Error;
 use std::os::unix::fs::symlink;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
@@ -32,7 +32,7 @@ use crate::support::{Execute, Lab, Running, TRUEPLAN, wait_until};
 pub type Identity = (rcgen::Certificate, PrivateKeyDer<'static>);
 type Failure = Box<dyn Error>;
 
-/// trueplan, launched as a CLI launches the test provider.
+/// A plugin process, started as a CLI starts one.
 pub struct Plugin {
     pub protocol: String,
     socket: PathBuf,
@@ -42,9 +42,15 @@ pub struct Plugin {
 }
 
 impl Plugin {
+    /// Starts trueplan in place of the test provider.
     pub fn launch(lab: &Lab) -> Self {
         let program = lab.init().root.join("terraform-provider-test");
         symlink(TRUEPLAN, &program).unwrap();
+        Self::start(lab, &program)
+    }
+
+    /// Starts any provider binary.
+    pub fn start(lab: &Lab, program: &Path) -> Self {
         let parent = identity();
         let cookie = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
         let mut process = (lab.command(program).env("TF_PLUGIN_MAGIC_COOKIE", cookie))
