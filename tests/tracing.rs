@@ -93,6 +93,10 @@ fn tls_headers_and_the_resource_follow_the_standard_variables() {
         );
         lab.proxied().run(&["plan"]).ok().says("the trace is incomplete");
         assert!(receiver.take().is_empty(), "spans went to a server that is not trusted");
+
+        let mut plan = lab.unset("OTEL_EXPORTER_OTLP_CERTIFICATE").proxied().command(&["plan"]);
+        plan.env("SSL_CERT_FILE", lab.root.join("OTEL_EXPORTER_OTLP_CERTIFICATE")).run().ok();
+        assert_eq!(rewrites(&receiver.take()), 2, "the system's authorities are the default");
     }
 }
 

@@ -68,10 +68,12 @@ impl Receiver {
         let mut clients = RootCertStore::empty();
         clients.add(client.cert.der().clone()).unwrap();
         let key = PrivateKeyDer::Pkcs8(server.signing_key.serialize_der().into());
-        let mut config = ServerConfig::builder()
-            .with_client_cert_verifier(
-                WebPkiClientVerifier::builder(clients.into()).build().unwrap(),
-            )
+        let crypto = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
+        let verifier = WebPkiClientVerifier::builder_with_provider(clients.into(), crypto.clone());
+        let mut config = ServerConfig::builder_with_provider(crypto)
+            .with_safe_default_protocol_versions()
+            .unwrap()
+            .with_client_cert_verifier(verifier.build().unwrap())
             .with_single_cert(vec![server.cert.der().clone()], key)
             .unwrap();
         config.alpn_protocols = vec![b"h2".into(), b"http/1.1".into()];

@@ -22,7 +22,7 @@ use opentelemetry_sdk::resource::{EnvResourceDetector, TelemetryResourceDetector
 use opentelemetry_sdk::trace::SpanExporter as _;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
-use rustls::{ClientConfig, RootCertStore};
+use rustls::{ClientConfig, ConfigBuilder, RootCertStore, WantsVerifier};
 use tonic::transport::{Certificate, ClientTlsConfig, Identity};
 
 use super::{SPOOL_VARIABLE, variable};
@@ -139,9 +139,9 @@ impl Tls {
                 let mut roots = RootCertStore::empty();
                 roots.add_parsable_certificates(CertificateDer::pem_slice_iter(&pem).flatten());
                 ensure!(!roots.is_empty(), "OTEL_EXPORTER_OTLP_CERTIFICATE holds no certificate");
-                ClientConfig::builder().with_root_certificates(roots)
+                tls_builder()?.with_root_certificates(roots)
             }
-            None => ClientConfig::builder().with_native_roots()?,
+            None => tls_builder()?.with_native_roots()?,
         };
         let Some((certificate, key)) = self.identity else {
             return Ok(builder.with_no_client_auth());
@@ -151,6 +151,11 @@ impl Tls {
             .map_err(|_| anyhow!("OTEL_EXPORTER_OTLP_CLIENT_KEY holds no private key"))?;
         builder.with_client_auth_cert(chain, key).context("the client certificate is not valid")
     }
+}
+
+fn tls_builder() -> Result<ConfigBuilder<ClientConfig, WantsVerifier>> {
+    let crypto = rustls::crypto::aws_lc_rs::default_provider();
+    Ok(ClientConfig::builder_with_provider(crypto.into()).with_safe_default_protocol_versions()?)
 }
 
 #[derive(Debug)]
@@ -163,9 +168,9 @@ impl Http {
     fn new(tls: Option<Tls>) -> Result<Self> {
         let tls = match tls {
             Some(tls) => tls.for_http()?,
-            None => ClientConfig::builder()
-                .with_root_certificates(RootCertStore::empty())
-                .with_no_client_auth(),
+            None => {
+                tls_builder()?.with_root_certificates(RootCertStore::empty()).with_no_client_auth()
+            }
         };
         let connector =
             HttpsConnectorBuilder::new().with_tls_config(tls).https_or_http().enable_http1();
