@@ -38,12 +38,12 @@ pub struct Service {
     pub sockets_in: Option<PathBuf>,
 }
 
+/// SIGHUP gets no handler, so that under `nohup` the proxy and the provider go on ignoring it.
 pub struct Signals {
     parent: Option<Pid>,
     /// Held but never awaited. Ctrl-C reaches the whole process group, and Terraform answers it with Stop.
     _interrupt: Signal,
     terminate: Signal,
-    hang_up: Signal,
 }
 
 impl Signals {
@@ -52,7 +52,6 @@ impl Signals {
             parent: getppid(),
             _interrupt: signal(SignalKind::interrupt())?,
             terminate: signal(SignalKind::terminate())?,
-            hang_up: signal(SignalKind::hangup())?,
         })
     }
 }
@@ -99,7 +98,6 @@ pub async fn run(service: Service, mut signals: Signals, tracing: Tracing) -> Re
             () = server.disconnected.notified() => {}
             () = tokio::time::sleep(WATCH) => {}
             _ = signals.terminate.recv() => break,
-            _ = signals.hang_up.recv() => break,
         }
         if server.shut_down.get() || getppid() != server.parent {
             break;

@@ -65,12 +65,17 @@ fn an_unwritable_log_stops_a_rewrite() {
 #[test]
 fn a_provider_that_crashes_shows_its_own_output() {
     for rpc in ["launch", "GetProviderSchema", "PlanResourceChange", "ApplyResourceChange"] {
-        // With or without trueplan, OpenTofu shows nothing of a crash while it loads schemas.
-        let shown = |lab: &Lab| (lab.cli, rpc) != (Cli::Tofu, "GetProviderSchema");
-        for lab in Lab::both(&crate::capacity()).into_iter().filter(shown) {
+        for lab in Lab::both(&crate::capacity()) {
             lab.cloud.switch("crash_in", rpc);
             let outcome = lab.thing("a", "size = 2").proxied().try_apply().code(1);
-            outcome.says(&format!("the test provider was asked to crash in {rpc}"));
+            let last_words = format!("the test provider was asked to crash in {rpc}");
+            if lab.cli == Cli::Tofu && rpc != "launch" {
+                // With or without trueplan, OpenTofu 1.11 puts a panic only in its own log.
+                let mut apply = lab.proxied().command(&["apply", "-auto-approve"]);
+                apply.env("TF_LOG", "error").run().code(1).says(&last_words);
+            } else {
+                outcome.says(&last_words);
+            }
             lab.assert_nothing_left();
         }
     }

@@ -1,5 +1,7 @@
 //! The two calls that `trueplan adopt` changes: Plan makes the records, and Read stores them.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 use prost::Message;
 
@@ -37,7 +39,7 @@ impl Rewrite {
         };
         let current = request.record.as_ref() == Some(&record);
 
-        let already: Vec<_> =
+        let already: HashSet<_> =
             kept(&asker.plan(request).await?.0).map(|report| report.path.clone()).collect();
         let old = request.record.replace(record.clone());
         let (outcome, exchange) = asker.plan(request).await?;
