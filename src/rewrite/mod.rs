@@ -144,6 +144,4 @@ pub struct Observation<'a> {
     pub action: Action,
     /// The answer once the rules in force have acted.
     pub rewritten: &'a Answer,
-    /// What was last applied, if that is known.
-    pub record: Option<&'a Record>,
 }

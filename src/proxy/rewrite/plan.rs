@@ -159,10 +159,9 @@ impl Rewrite {
         let unaided = if observe::is_watching(&self.run) { asker.ask(&plain).await } else { None };
         let (mut outcome, exchange) = asker.plan(&request).await?;
         if let (Some(answer), Some(rewritten)) = (&unaided, &outcome.answer) {
-            let (schema, Request { prior, config, record, .. }) = (&rules.schema, &request);
+            let (schema, Request { prior, config, .. }) = (&rules.schema, &request);
             let stored = self.refreshed.take(&covered.name, prior);
-            let (stored, record, action) =
-                (stored.as_ref(), record.as_ref(), Action::of(schema, prior, answer));
+            let (stored, action) = (stored.as_ref(), Action::of(schema, prior, answer));
             let observation = Observation {
                 type_name: &covered.name,
                 schema,
@@ -172,7 +171,6 @@ impl Rewrite {
                 answer,
                 action,
                 rewritten,
-                record,
             };
             observe::planned(&self.run, &observation, self.policy)?;
         }

@@ -60,7 +60,6 @@ fn suggested(type_name: &str, stored: &Json, prior: &Json, planned: &Json) -> Ve
         answer: &answer,
         action: Action::Update,
         rewritten: &answer,
-        record: None,
     });
     assert!(!serde_json::to_string(&found).unwrap().contains("s3cr3t"), "{found:?}");
     let line = |finding: &Finding| {
