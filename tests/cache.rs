@@ -87,6 +87,34 @@ fn validation_is_repeated_for_another_configuration_or_environment() {
 }
 
 #[test]
+fn a_resource_is_validated_from_memory_only_before_the_provider_is_configured() {
+    for lab in Lab::both(&capacity()).map(prepared) {
+        lab.write("data.tf", "data \"test_thing\" \"a\" {\nname = \"a\"\n}\n");
+        let added = |command: &str| {
+            let counts =
+                || ["launch", "ValidateResourceConfig"].map(|rpc| lab.cloud.calls(rpc).len());
+            let before = counts();
+            lab.proxied().run(&[command]).ok();
+            [0, 1].map(|at| counts()[at] - before[at])
+        };
+        assert_eq!(added("validate")[1], 1);
+        assert_eq!(added("validate"), [0, 0]);
+        assert_eq!(added("plan"), [1, 1]);
+        lab.thing("a", "size = 3");
+        assert_eq!(added("validate"), [1, 1]);
+    }
+}
+
+#[test]
+fn an_invalid_resource_stays_invalid() {
+    let lab = Lab::new(Cli::Terraform, &[LOCAL]);
+    lab.write("main.tf", "resource \"local_file\" \"f\" {\nfilename = \"f\"\n}\n").init();
+    for _ in 0..2 {
+        lab.proxied().run(&["validate"]).failed().says("Invalid Attribute Combination");
+    }
+}
+
+#[test]
 fn a_changed_binary_is_verified_again_even_with_its_size_and_time_kept() {
     let lab = prepared(Lab::framework(&capacity()));
     plan(&lab);

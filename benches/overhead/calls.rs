@@ -11,8 +11,9 @@ use crate::workloads::{files, json_rules};
 const CALLS: usize = 3000;
 
 pub fn run() {
-    let lab = files(1);
-    lab.policy(&json_rules("local_sensitive_file", 1));
+    let mut lab = files(1);
+    // As trueplan has it, so that both providers do the same work.
+    lab.env("TF_LOG_SDK", "off").policy(&json_rules("local_sensitive_file", 1));
     let proxy = lab.root.join("terraform-provider-local");
     symlink(TRUEPLAN, &proxy).unwrap();
     let package = lab.path(".terraform/providers").join(LOCAL.package(lab.cli));

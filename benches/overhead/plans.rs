@@ -7,14 +7,23 @@ use crate::support::*;
 use crate::usage::Usage;
 use crate::workloads::{COMPACT, SPACED, files, json_rules, queues};
 
-/// One way to plan: what it is called, what to do first, and whether through trueplan.
-type Way<'a> = (&'a str, &'a dyn Fn(), bool);
+enum Launch {
+    Plain,
+    /// With the SDK's log off, as trueplan has it. Against this, a ratio is the cost of proxying alone.
+    Quiet,
+    Proxied,
+}
+
+/// One way to plan: what it is called, what to do first, and how to start it.
+type Way<'a> = (&'a str, &'a dyn Fn(), Launch);
 
 /// Plans each way in every round, starting with another each time. The first way is the baseline.
 fn compare(lab: &Lab, ways: &[Way<'_>], expected: &str, rounds: usize) {
-    let seconds = |(_, prepare, proxied): &Way<'_>| {
+    let seconds = |(_, prepare, launch): &Way<'_>| {
         prepare();
-        let mut command = if *proxied { lab.proxied() } else { lab.direct() }.command(&["plan"]);
+        let route = if matches!(launch, Launch::Proxied) { lab.proxied() } else { lab.direct() };
+        let mut command = route.command(&["plan"]);
+        command.envs(matches!(launch, Launch::Quiet).then_some(("TF_LOG_SDK", "off")));
         let start = Instant::now();
         let outcome = command.run();
         let elapsed = start.elapsed().as_secs_f64();
@@ -39,9 +48,9 @@ pub fn aws() {
     let lab = queues();
     let empty = || _ = lab.trueplan(&["cache", "clean"]).ok();
     let ways: [Way<'_>; 3] = [
-        ("AWS, 20 new queues, plain", &|| {}, false),
-        ("warm cache", &|| {}, true),
-        ("empty cache", &empty, true),
+        ("AWS, 20 new queues, plain", &|| {}, Launch::Plain),
+        ("warm cache", &|| {}, Launch::Proxied),
+        ("empty cache", &empty, Launch::Proxied),
     ];
     compare(&lab, &ways, "20 to add", rounds(7));
     empty();
@@ -56,10 +65,11 @@ pub fn local() {
     let set = |text: &str, resource: &str| {
         _ = lab.var("text", text).policy(&json_rules(resource, 1)).write("../rewrites.jsonl", "")
     };
-    let ways: [Way<'_>; 3] = [
-        ("local, 1,000 files, plain", &|| set(COMPACT, "local_file"), false),
-        ("no rule matches", &|| set(COMPACT, "local_sensitive_file"), true),
-        ("equivalent rewrites all", &|| set(SPACED, "local_file"), true),
+    let ways: [Way<'_>; 4] = [
+        ("local, 1,000 files, plain", &|| set(COMPACT, "local_file"), Launch::Plain),
+        ("plain with TF_LOG_SDK=off", &|| set(COMPACT, "local_file"), Launch::Quiet),
+        ("no rule matches", &|| set(COMPACT, "local_sensitive_file"), Launch::Proxied),
+        ("equivalent rewrites all", &|| set(SPACED, "local_file"), Launch::Proxied),
     ];
     compare(&lab, &ways, "No changes", rounds(20));
 }

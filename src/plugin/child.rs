@@ -16,7 +16,7 @@ use tokio::process::{Child, Command};
 use super::grpc::{Body, Call, LocalExecutor, Reply, WINDOW};
 use super::handshake::{self, Handshake};
 use super::socket::{self, Connection};
-use super::stderr::Relay;
+use super::stderr::{Relay, quiet_sdk};
 use super::tls::{HOST, Identity};
 use super::{Method, Protocol};
 
@@ -49,6 +49,7 @@ impl Provider {
             .env(handshake::VERSIONS, versions.join(","))
             .env(handshake::CLIENT_CERTIFICATE, identity.certificate.pem())
             .env("PLUGIN_UNIX_SOCKET_DIR", sockets.path())
+            .envs(quiet_sdk())
             .env_remove("PLUGIN_UNIX_SOCKET_GROUP")
             .env_remove("PLUGIN_MULTIPLEX_GRPC")
             .stdout(Stdio::piped())

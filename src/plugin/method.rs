@@ -25,6 +25,7 @@ pub enum Method {
     IdentitySchemas,
     ValidateProvider,
     ValidateResource,
+    ValidateData,
     Configure,
     Upgrade,
     Read,
@@ -42,7 +43,7 @@ pub enum Method {
 }
 
 /// Each method's name in protocols 5 and 6, and the field of its reply that holds diagnostics.
-const PROVIDER_METHODS: [(Method, [&str; 2], Option<u32>); 13] = [
+const PROVIDER_METHODS: [(Method, [&str; 2], Option<u32>); 14] = [
     (Method::Plan, ["PlanResourceChange"; 2], Some(4)),
     (Method::Read, ["ReadResource"; 2], Some(2)),
     (Method::Upgrade, ["UpgradeResourceState"; 2], Some(2)),
@@ -51,6 +52,7 @@ const PROVIDER_METHODS: [(Method, [&str; 2], Option<u32>); 13] = [
     (Method::Schema, ["GetSchema", "GetProviderSchema"], Some(4)),
     (Method::IdentitySchemas, ["GetResourceIdentitySchemas"; 2], Some(2)),
     (Method::ValidateProvider, ["PrepareProviderConfig", "ValidateProviderConfig"], Some(2)),
+    (Method::ValidateData, ["ValidateDataSourceConfig", "ValidateDataResourceConfig"], Some(1)),
     (Method::Configure, ["Configure", "ConfigureProvider"], Some(1)),
     (Method::Import, ["ImportResourceState"; 2], Some(2)),
     (Method::Move, ["MoveResourceState"; 2], Some(2)),
@@ -92,9 +94,9 @@ impl Method {
 
     /// The field of the request that names a resource type.
     pub fn type_field(self) -> Option<u32> {
-        use Method::{Apply, Import, Plan, Read, ReadData, Upgrade, ValidateResource};
         match self {
-            ValidateResource | Upgrade | Read | Plan | Apply | Import | ReadData => Some(1),
+            Self::ValidateResource | Self::ValidateData | Self::Upgrade | Self::Import => Some(1),
+            Self::Read | Self::Plan | Self::Apply | Self::ReadData => Some(1),
             Self::Move => Some(5),
             _ => None,
         }

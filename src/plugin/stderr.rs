@@ -10,16 +10,21 @@ use tokio::sync::oneshot;
 
 /// How much of what a provider prints while starting is kept for an error message.
 const KEPT_BYTES: usize = 8 << 10;
-/// Providers log several lines a call. Letting them gather saves a wake-up of two processes for each.
-const GATHER: Duration = Duration::from_millis(10);
-/// A read of this much means that the pipe could fill up while lines gather.
-const BUSY_BYTES: usize = 24 << 10;
 /// A process that the provider started may hold the pipe for ever.
 const PATIENCE: Duration = Duration::from_millis(300);
 
+/// The variable that stops a provider's SDK from logging, if the CLI would discard those lines.
+///
+/// An SDK traces every step unless told otherwise. Writing and parsing that is a third of a large plan.
+pub fn quiet_sdk() -> Option<(&'static str, &'static str)> {
+    let is_about_logs = |name: &str| name.starts_with("TF_LOG") || name == "TF_TEMP_LOG_PATH";
+    let is_wanted = std::env::vars_os()
+        .any(|(name, value)| !value.is_empty() && name.to_str().is_some_and(is_about_logs));
+    (!is_wanted).then_some(("TF_LOG_SDK", "off"))
+}
+
 pub struct Relay {
     start: Arc<Mutex<Vec<u8>>>,
-    thread: std::thread::Thread,
     ended: oneshot::Receiver<()>,
 }
 
@@ -41,29 +46,16 @@ impl Relay {
                 let mut kept = kept.lock().unwrap_or_else(PoisonError::into_inner);
                 let room = KEPT_BYTES.saturating_sub(kept.len());
                 kept.extend(chunk.iter().take(room));
-                drop(kept);
-                if chunk.len() < BUSY_BYTES {
-                    std::thread::park_timeout(GATHER);
-                }
             }
             _ = end.send(());
         };
-        let thread = std::thread::Builder::new().spawn(relay)?.thread().clone();
-        Ok(Self { start, thread, ended })
+        std::thread::Builder::new().spawn(relay)?;
+        Ok(Self { start, ended })
     }
 
     /// Waits until all that an ended provider printed has been passed on, and returns its beginning.
-    pub async fn finish(mut self) -> String {
-        let hurry = async {
-            loop {
-                self.thread.unpark();
-                tokio::select! {
-                    _ = &mut self.ended => break,
-                    () = tokio::time::sleep(Duration::from_millis(1)) => {}
-                }
-            }
-        };
-        _ = tokio::time::timeout(PATIENCE, hurry).await;
+    pub async fn finish(self) -> String {
+        _ = tokio::time::timeout(PATIENCE, self.ended).await;
         String::from_utf8_lossy(&self.start.lock().unwrap_or_else(PoisonError::into_inner))
             .trim()
             .into()

@@ -29,7 +29,8 @@ pub fn planned(run: &Run, observation: &Observation<'_>, policy: &Policy) -> Res
 /// States that one call returned and a later one will bring back, each with something to remember.
 ///
 /// A provider is never told which object a call is about, so the state is all there is to go by.
-pub struct Seen<T>(RefCell<HashMap<(String, Value), Vec<(Value, T)>>>);
+pub struct Seen<T>(RefCell<HashMap<(String, Value), Noted<T>>>);
+type Noted<T> = Vec<(Value, T)>;
 
 impl<T> Default for Seen<T> {
     fn default() -> Self {

@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::thread;
 
 use anyhow::{Context, Result, bail};
 use aws_lc_rs::digest::{self, Digest, SHA256};
@@ -91,15 +93,30 @@ fn platform_folder(platforms: &Path) -> Option<PathBuf> {
         .find(|folder| folder.is_dir())
 }
 
+/// A second thread reads ahead, since a provider can be larger than a gigabyte.
 pub(super) fn sha256(path: &Path) -> io::Result<Digest> {
-    let (mut file, mut sum) = (File::open(path)?, digest::Context::new(&SHA256));
-    let mut buffer = vec![0; 256 << 10];
-    loop {
-        match file.read(&mut buffer) {
-            Ok(0) => return Ok(sum.finish()),
-            Ok(length) => sum.update(buffer.get(..length).unwrap_or_default()),
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            Err(error) => return Err(error),
-        }
+    const CHUNK: u64 = 1 << 20;
+    let file = File::open(path)?;
+    let (fill, filled) = mpsc::channel::<Vec<u8>>();
+    let (reuse, spare) = mpsc::channel::<Vec<u8>>();
+    for _ in 0..4 {
+        _ = reuse.send(Vec::with_capacity(CHUNK as usize));
     }
+    let reader = thread::Builder::new().spawn(move || -> io::Result<()> {
+        for mut chunk in spare {
+            chunk.clear();
+            if (&file).take(CHUNK).read_to_end(&mut chunk)? == 0 {
+                break;
+            }
+            _ = fill.send(chunk);
+        }
+        Ok(())
+    })?;
+    let mut sum = digest::Context::new(&SHA256);
+    for chunk in filled {
+        sum.update(&chunk);
+        _ = reuse.send(chunk);
+    }
+    reader.join().map_err(|_| io::ErrorKind::Other)??;
+    Ok(sum.finish())
 }

@@ -37,7 +37,7 @@ fn main() {
         _ => panic!("there is no role {role}"),
     };
     let world = world::World::at(folder.into());
-    world.record("launch", json!({}));
+    world.record("launch", json!({ "sdk_log": std::env::var("TF_LOG_SDK").ok() }));
     world.switches().crash_if_asked("launch");
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
     runtime.block_on(server::serve(rpc::Provider::new(protocol, resources, world)));

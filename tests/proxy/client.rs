@@ -59,7 +59,10 @@ impl Plugin {
             .start();
         let line = wait_until("the handshake is written", || {
             assert!(!process.has_ended(), "{}", process.output());
-            process.output().split_once('\n').map(|(line, _)| line.to_owned())
+            let output = process.output();
+            let mut lines = output.split_inclusive('\n').filter_map(|line| line.strip_suffix('\n'));
+            // A real provider logs in JSON before its handshake.
+            lines.find(|line| !line.starts_with('{')).map(str::to_owned)
         });
         let ["1", protocol, "unix", socket, "grpc", certificate] =
             line.split('|').collect::<Vec<_>>()[..]

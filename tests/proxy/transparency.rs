@@ -144,3 +144,22 @@ fn real_providers() {
         });
     }
 }
+
+#[test]
+fn an_sdk_logs_only_if_the_cli_would_show_it() {
+    let lab = Lab::framework("");
+    lab.thing("a", "").init();
+    for (name, value, expected) in [
+        ("TF_LOG", "", json!("off")),
+        ("TF_LOG", "debug", Value::Null),
+        ("TF_LOG_PROVIDER", "trace", Value::Null),
+        ("TF_LOG_SDK", "warn", json!("warn")),
+    ] {
+        lab.proxied().command(&["plan"]).env(name, value).run().ok();
+        assert_eq!(lab.cloud.calls("launch").last().unwrap()["sdk_log"], expected, "{name}");
+    }
+
+    let lab = Lab::new(Cli::Terraform, &[RANDOM]);
+    lab.write("main.tf", "resource \"random_pet\" \"p\" {}\n").init();
+    lab.proxied().command(&["plan"]).env("TF_LOG", "trace").run().ok().says("sdk.proto");
+}

@@ -2,9 +2,11 @@
 
 mod environment;
 mod store;
+mod validated;
 mod verified;
 
 use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 
 use anyhow::Result;
 use bytes::Bytes;
@@ -19,13 +21,17 @@ use crate::plugin::grpc::{Call, Code, Reply};
 use crate::plugin::messages::{Diagnostic, ProviderConfig, decode};
 use crate::plugin::{Method, Protocol, Schemas, handshake};
 use store::Key;
+use validated::Validated;
 
 /// The first byte of a stored reply.
 const ANSWERED: u8 = b'a';
 const UNIMPLEMENTED: u8 = b'u';
 
 pub struct Cache {
-    store: Store,
+    store: Rc<Store>,
+    validated: Validated,
+    /// A configured provider may judge a resource by what it has learnt from its API.
+    configured: Cell<bool>,
     /// The verified package's checksum.
     package: String,
     /// What of the environment a schema may depend on.
@@ -40,7 +46,10 @@ pub struct Cache {
 
 impl Cache {
     pub fn new(store: Store, package: &str) -> Self {
+        let store = Rc::new(store);
         let mut cache = Self {
+            validated: Validated::load(store.clone(), package),
+            configured: Cell::new(false),
             store,
             package: package.into(),
             switches: environment::switches(),
@@ -49,7 +58,7 @@ impl Cache {
             owes_schema_call: Cell::new(false),
             primed: OnceCell::new(),
         };
-        let stored = cache.store.get(&cache.handshake_key());
+        let stored = cache.store.get(cache.handshake_key());
         cache.protocol =
             stored.and_then(|number| Protocol::parse(std::str::from_utf8(&number).ok()?));
         cache
@@ -62,7 +71,7 @@ impl Cache {
 
     pub fn set_protocol(&mut self, protocol: Protocol) {
         if self.protocol.replace(protocol).is_none() {
-            self.store.put(&self.handshake_key(), &[protocol.number().as_bytes()]);
+            self.store.put(self.handshake_key(), &[protocol.number().as_bytes()]);
         }
     }
 
@@ -88,7 +97,7 @@ impl Cache {
             return Ok(Reply::new(schema));
         }
         let key = self.call_key(&call, &request, &self.switches);
-        let stored = self.store.get(&key);
+        let stored = self.store.get(key);
         let reply = match stored.as_ref().map(|stored| (stored.first(), stored)) {
             Some((Some(&ANSWERED), stored)) => Reply::new(stored.slice(1..)),
             Some((Some(&UNIMPLEMENTED), _)) => return Ok(Reply::error(Code::Unimplemented, "")),
@@ -97,26 +106,27 @@ impl Cache {
         match reply.message()?.filter(|message| Diagnostic::of_reply(method, message).is_empty()) {
             Some(message) => {
                 if stored.is_none() {
-                    self.store.put(&key, &[&[ANSWERED], &message]);
+                    self.store.put(key, &[&[ANSWERED], &message]);
                 }
                 if is_schema {
                     self.owes_schema_call.set(stored.is_some());
                     self.schema.replace(Some(message));
                 }
             }
-            None if reply.is(Code::Unimplemented) => self.store.put(&key, &[&[UNIMPLEMENTED]]),
+            None if reply.is(Code::Unimplemented) => self.store.put(key, &[&[UNIMPLEMENTED]]),
             None => {}
         }
         Ok(reply)
     }
 
-    /// The reply echoes credentials, so only the fact that it had no diagnostics is stored.
+    /// A reply can echo credentials, so only the fact that it had no diagnostics is stored.
     async fn validation(&self, call: Call, next: &Stack) -> Result<Reply> {
-        let request = call.message()?;
-        let key = self.call_key(&call, &request, &environment::values());
-        if self.store.get(&key).is_some() {
+        let (method, request) = (call.method, call.message()?);
+        let key = self.call_key(&call, &request, &[]);
+        if self.validated.contains(key) {
             // Protocol 5 returns a "prepared" configuration, which no CLI uses.
-            let echo = if self.protocol == Some(Protocol::V5) {
+            let echo = if (method, self.protocol) == (Method::ValidateProvider, Some(Protocol::V5))
+            {
                 decode::<ProviderConfig>(&request)?
             } else {
                 ProviderConfig::default()
@@ -125,10 +135,12 @@ impl Cache {
         }
         self.prime(next).await?;
         let reply = next.send(call).await?;
-        if reply.message()?.is_some_and(|message| {
-            Diagnostic::of_reply(Method::ValidateProvider, &message).is_empty()
-        }) {
-            self.store.put(&key, &[]);
+        let is_clean = |message: Bytes| match method {
+            Method::ValidateProvider => Diagnostic::of_reply(method, &message).is_empty(),
+            _ => message.is_empty(),
+        };
+        if reply.message()?.is_some_and(is_clean) {
+            self.validated.add(key);
         }
         Ok(reply)
     }
@@ -156,9 +168,13 @@ impl Cache {
 
 impl Middleware for Cache {
     async fn handle(&self, call: Call, next: &Stack) -> Result<Reply> {
+        self.configured.update(|configured| configured || call.method == Method::Configure);
         match call.method {
             Method::Schema | Method::IdentitySchemas => self.description(call, next).await,
             Method::ValidateProvider => self.validation(call, next).await,
+            Method::ValidateResource | Method::ValidateData if !self.configured.get() => {
+                self.validation(call, next).await
+            }
             Method::Background | Method::Stop => next.send(call).await,
             _ => {
                 self.prime(next).await?;

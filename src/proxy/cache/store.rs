@@ -25,7 +25,8 @@ const MAX_ENTRIES: usize = 4096;
 const RENEW_AFTER: Duration = Duration::from_secs(3600);
 const SALT: &str = "salt";
 
-pub struct Key(String);
+/// A salted digest.
+pub type Key = [u8; SHA256_OUTPUT_LEN];
 
 pub struct Store {
     /// `None` if the cache is off or cannot be trusted.
@@ -67,11 +68,13 @@ impl Store {
             context.update(&(part.len() as u64).to_le_bytes());
             context.update(part);
         }
-        Key(BASE64_URL_SAFE_NO_PAD.encode(context.finish()))
+        let mut key = Key::default();
+        key.copy_from_slice(context.finish().as_ref());
+        key
     }
 
-    pub fn get(&self, key: &Key) -> Option<Bytes> {
-        let mut file = File::open(self.folder.as_ref()?.join(&key.0)).ok()?;
+    pub fn get(&self, key: Key) -> Option<Bytes> {
+        let mut file = File::open(self.folder.as_ref()?.join(file_name(key))).ok()?;
         let found =
             file.metadata().ok().filter(|found| is_private(found) && found.len() <= MAX_BYTES)?;
         let mut stored = Vec::with_capacity(found.len() as usize);
@@ -87,22 +90,26 @@ impl Store {
     }
 
     /// Stores `parts`, one after the other, if it can.
-    pub fn put(&self, key: &Key, parts: &[&[u8]]) {
+    pub fn put(&self, key: Key, parts: &[&[u8]]) {
         let Some(folder) = &self.folder else { return };
         let write = || -> io::Result<()> {
             let mut file = NamedTempFile::new_in(folder)?;
             file.write_all(checksum(key, parts).as_ref())?;
             parts.iter().try_for_each(|part| file.write_all(part))?;
-            file.persist(folder.join(&key.0))?;
+            file.persist(folder.join(file_name(key)))?;
             trim(folder, MAX_BYTES, MAX_ENTRIES)
         };
         _ = write();
     }
 }
 
-fn checksum(key: &Key, parts: &[&[u8]]) -> Digest {
+fn file_name(key: Key) -> String {
+    BASE64_URL_SAFE_NO_PAD.encode(key)
+}
+
+fn checksum(key: Key, parts: &[&[u8]]) -> Digest {
     let mut context = Context::new(&SHA256);
-    context.update(key.0.as_bytes());
+    context.update(&key);
     parts.iter().for_each(|part| context.update(part));
     context.finish()
 }
@@ -171,14 +178,14 @@ mod tests {
         let parent = tempfile::tempdir().unwrap();
         let (store, folder) = store(&parent);
         let (key, other) = (store.key(&[b"a", b"b"]), store.key(&[b"ab"]));
-        store.put(&key, &[b"one", b"two"]);
-        assert_eq!(store.get(&key).unwrap(), "onetwo");
-        fs::copy(folder.join(&key.0), folder.join(&other.0)).unwrap();
-        assert_eq!(store.get(&other), None);
-        let whole = fs::read(folder.join(&key.0)).unwrap();
+        store.put(key, &[b"one", b"two"]);
+        assert_eq!(store.get(key).unwrap(), "onetwo");
+        fs::copy(folder.join(file_name(key)), folder.join(file_name(other))).unwrap();
+        assert_eq!(store.get(other), None);
+        let whole = fs::read(folder.join(file_name(key))).unwrap();
         for damaged in [&whole[..whole.len() - 1], &whole[..3], &[&whole[..], b"x"].concat()] {
-            fs::write(folder.join(&key.0), damaged).unwrap();
-            assert_eq!(store.get(&key), None);
+            fs::write(folder.join(file_name(key)), damaged).unwrap();
+            assert_eq!(store.get(key), None);
         }
     }
 
@@ -186,10 +193,10 @@ mod tests {
     fn a_folder_that_others_can_enter_is_not_used() {
         let parent = tempfile::tempdir().unwrap();
         let (first, folder) = store(&parent);
-        first.put(&first.key(&[]), &[b"x"]);
-        assert!(store(&parent).0.get(&first.key(&[])).is_some());
+        first.put(first.key(&[]), &[b"x"]);
+        assert!(store(&parent).0.get(first.key(&[])).is_some());
         fs::set_permissions(folder, PermissionsExt::from_mode(0o777)).unwrap();
-        assert_eq!(store(&parent).0.get(&first.key(&[])), None);
+        assert_eq!(store(&parent).0.get(first.key(&[])), None);
     }
 
     #[test]
@@ -197,13 +204,14 @@ mod tests {
         let parent = tempfile::tempdir().unwrap();
         let (store, folder) = store(&parent);
         let keys: Vec<Key> = (0..4).map(|number| store.key(&[&[number]])).collect();
-        for (age, key) in keys.iter().enumerate() {
+        for (age, &key) in keys.iter().enumerate() {
             store.put(key, &[&[0; 68]]);
             let then = SystemTime::now() - RENEW_AFTER * 2 * (age as u32 + 1);
-            File::open(folder.join(&key.0)).unwrap().set_modified(then).unwrap();
+            File::open(folder.join(file_name(key))).unwrap().set_modified(then).unwrap();
         }
-        store.get(&keys[3]).unwrap();
-        let present = || keys.iter().map(|key| folder.join(&key.0).exists()).collect::<Vec<_>>();
+        store.get(keys[3]).unwrap();
+        let present =
+            || keys.iter().map(|&key| folder.join(file_name(key)).exists()).collect::<Vec<_>>();
         trim(&folder, 300, 9).unwrap();
         assert_eq!(present(), [true, true, false, true]);
         trim(&folder, 300, 1).unwrap();

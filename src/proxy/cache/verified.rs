@@ -24,11 +24,11 @@ impl Verified {
     pub fn new(package: Package, locked: &Locked, store: &Store) -> Result<Self> {
         let (fingerprint, settled) = fingerprint(&package)?;
         let key = store.key(&[b"checksum", fingerprint.as_bytes()]);
-        let stored = store.get(&key).and_then(|hash| String::from_utf8(hash.into()).ok());
+        let stored = store.get(key).and_then(|hash| String::from_utf8(hash.into()).ok());
         let hash = stored.clone().map_or_else(|| package.hash(), Ok)?;
         let verified = Self { package, hash, fingerprint };
         if stored.is_none() && settled && verified.executable().is_ok() {
-            store.put(&key, &[verified.hash.as_bytes()]);
+            store.put(key, &[verified.hash.as_bytes()]);
         }
         locked.accept(&verified.hash)?;
         Ok(verified)

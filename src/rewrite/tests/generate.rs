@@ -140,8 +140,8 @@ impl Dice {
 
     /// `config` with a few parts drawn again, and a few entries added, dropped or moved.
     pub fn change(&self, config: &Value, node: Node<'_>) -> Value {
-        if node.attribute.is_some() && self.one_in(7) {
-            return self.config(node, &node.attribute.unwrap().ty);
+        if let Some(attribute) = node.attribute.filter(|_| self.one_in(7)) {
+            return self.config(node, &attribute.ty);
         }
         if node.is_dynamic() {
             return config.clone();
