@@ -13,6 +13,7 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::net::{TcpStream, UnixStream};
 use tokio::process::{Child, Command};
 
+use super::batched::Batched;
 use super::grpc::{Body, Call, LocalExecutor, Reply, WINDOW};
 use super::handshake::{self, Handshake};
 use super::socket::{self, Connection};
@@ -171,7 +172,7 @@ async fn connect(
         .initial_stream_window_size(WINDOW)
         .initial_connection_window_size(WINDOW)
         .max_header_list_size(WINDOW);
-    let (sender, driver) = builder.handshake(TokioIo::new(connection)).await?;
+    let (sender, driver) = builder.handshake(TokioIo::new(Batched::new(connection))).await?;
     tokio::task::spawn_local(driver);
     Ok((protocol, sender))
 }

@@ -1,5 +1,6 @@
 //! go-plugin and the provider protocol: handshake, TLS, the child process and messages.
 
+pub mod batched;
 pub mod child;
 pub mod grpc;
 pub mod handshake;

@@ -22,6 +22,7 @@ use tower::ServiceExt;
 use super::forward::Forward;
 use super::stack::Stack;
 use crate::audit::trace::Tracing;
+use crate::plugin::batched::Batched;
 use crate::plugin::grpc::{Body, Call, Code, LocalExecutor, Reply, WINDOW};
 use crate::plugin::handshake::{self, Handshake};
 use crate::plugin::socket::{self, Connection};
@@ -127,7 +128,7 @@ impl Server {
             .max_pending_accept_reset_streams(usize::MAX)
             .auto_date_header(false);
         let answer = hyper::service::service_fn(|request| self.clone().answer(request));
-        let served = builder.serve_connection(TokioIo::new(connection), answer).await;
+        let served = builder.serve_connection(TokioIo::new(Batched::new(connection)), answer).await;
         self.disconnected.notify_one();
         Ok(served?)
     }
