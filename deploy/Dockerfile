@@ -19,7 +19,7 @@ RUN apt-get update \
     && apt-get install --yes --no-install-recommends ca-certificates git openssh-client \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --create-home --uid 10001 runner \
-    && install --directory --owner runner /work \
+    && install --directory --owner runner /workspace \
     && install --directory /etc/trueplan
 COPY --from=cli ${CLI_PATH} /usr/local/bin/
 COPY --from=build /out/bin/trueplan /usr/local/bin/
@@ -28,5 +28,5 @@ ENV PATH=/opt/trueplan/bin:$PATH
 
 # Not root, so that a job cannot change the organisation's policy in /etc/trueplan.
 USER 10001
-WORKDIR /work
+WORKDIR /workspace
 CMD ["trueplan", "doctor"]

@@ -16,7 +16,7 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 
-pub use compile::{compile, compile_sound_parts};
+pub use compile::{compile, compile_sound_parts, hex};
 pub use expr::{EvalError, Expr, Scope};
 pub use file::{File, MAX_FILE_BYTES, Place};
 pub use fit::{Fitting, may_overlap};

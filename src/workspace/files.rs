@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail};
 use aws_lc_rs::digest::{SHA256, digest};
 
+use crate::policy::hex;
+
 /// The most that is read of any one file.
 const MAX_MIB: u64 = 16;
 
@@ -108,10 +110,6 @@ pub(super) fn link_target(path: &Path) -> PathBuf {
 
 pub(super) fn make_private_folder(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)
-}
-
-pub(super) fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// Sixteen hexadecimal digits that stand for `bytes` in a name.

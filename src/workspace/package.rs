@@ -13,6 +13,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use super::{Address, INIT, Locked, files};
+use crate::policy::hex;
 
 #[derive(Clone, Debug)]
 pub struct Package {
@@ -59,7 +60,7 @@ impl Package {
                 bail!("cannot checksum {path:?}. Delete the package and run {INIT}");
             }
             let sum = sha256(&path).with_context(|| format!("cannot read {}", path.display()))?;
-            for part in [files::hex(sum.as_ref()).as_bytes(), b"  ", name, b"\n"] {
+            for part in [hex(sum.as_ref()).as_bytes(), b"  ", name, b"\n"] {
                 lines.update(part);
             }
         }

@@ -11,8 +11,8 @@ use jiff::tz::Offset;
 use jiff::{Timestamp, ToSpan};
 use serde::{Deserialize, Serialize};
 
-use super::{Workspace, env_path, files, layers, parent};
-use crate::policy::{self, Layer, Mode, Policy, Rule, Source};
+use super::{Workspace, env_path, layers, parent};
+use crate::policy::{self, Layer, Mode, Policy, Rule, Source, hex};
 
 /// Names the private folder of the run that a process belongs to.
 const FOLDER_VARIABLE: &str = "TRUEPLAN_RUN";
@@ -70,7 +70,7 @@ impl Run {
             Some(outer) => outer.within(workspace, policies)?,
             None => Self::from_disk(workspace, policies)?,
         };
-        run.id = files::hex(&id);
+        run.id = hex(&id);
         run.skip.extend_from_slice(skip);
         run.skip.sort();
         run.skip.dedup();

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Run, Workspace, files, package};
 use crate::policy::Mode;
+use crate::policy::hex;
 
 const FORMAT: u32 = 1;
 
@@ -79,5 +80,5 @@ fn comment(file: &File) -> Option<(u64, Vec<u8>)> {
 }
 
 fn beside(workspace: &Workspace, plan: &Path) -> Result<PathBuf> {
-    Ok(workspace.own_data().join("plans").join(files::hex(package::sha256(plan)?.as_ref())))
+    Ok(workspace.own_data().join("plans").join(hex(package::sha256(plan)?.as_ref())))
 }
