@@ -23,8 +23,9 @@ fn kill_during(rpc: &str, victim: &str) {
         lab.proxied().plan().assert_known(&["update test_thing.a: size"]);
         // When an apply gets no answer, the CLI drops the object's private data, record included.
         let undone = lab.thing("a", "size = 2").proxied().plan();
+        let record_is_lost = (rpc, victim) == ("ApplyResourceChange", "parent");
         assert!(
-            undone.changes.is_empty() || undone.output.has("trueplan adopt"),
+            undone.changes.is_empty() || (record_is_lost && undone.output.has("trueplan adopt")),
             "{}",
             undone.output
         );
