@@ -13,10 +13,6 @@ fn inherited(lab: &Lab) {
         .ok();
 }
 
-fn capacity() -> String {
-    rule("own capacity", "attributes = [size]")
-}
-
 fn adopt(lab: &Lab, options: &[&str], words: &[&str]) -> Outcome {
     lab.trueplan(&[&["adopt"], options, &["--", lab.cli.name()], words].concat())
 }

@@ -16,20 +16,18 @@ fn prepared(lab: Lab) -> Lab {
     lab
 }
 
-fn capacity() -> String {
-    rule("own capacity", "attributes = [size]")
+/// How many calls of each of `rpcs` the provider gets while `work` is done.
+fn calls_during<const N: usize>(lab: &Lab, rpcs: [&str; N], work: impl FnOnce()) -> [usize; N] {
+    let before = rpcs.map(|rpc| (rpc, lab.cloud.calls(rpc).len()));
+    work();
+    before.map(|(rpc, count)| lab.cloud.calls(rpc).len() - count)
 }
 
 /// Plans, and counts the provider's starts, schema calls and validations of its configuration.
 fn plan(lab: &Lab) -> [usize; 3] {
-    let counts = || {
-        ["launch", "GetProviderSchema", "ValidateProviderConfig"]
-            .map(|rpc| lab.cloud.calls(rpc).len())
-    };
-    let before = counts();
-    lab.proxied().run(&["plan"]).ok().says("- max_size = 1").omits("~ size");
-    let after = counts();
-    [0, 1, 2].map(|at| after[at] - before[at])
+    calls_during(lab, ["launch", "GetProviderSchema", "ValidateProviderConfig"], || {
+        lab.proxied().run(&["plan"]).ok().says("- max_size = 1").omits("~ size");
+    })
 }
 
 #[test]
@@ -91,11 +89,9 @@ fn a_resource_is_validated_from_memory_only_before_the_provider_is_configured() 
     for lab in Lab::both(&capacity()).map(prepared) {
         lab.write("data.tf", "data \"test_thing\" \"a\" {\nname = \"a\"\n}\n");
         let added = |command: &str| {
-            let counts =
-                || ["launch", "ValidateResourceConfig"].map(|rpc| lab.cloud.calls(rpc).len());
-            let before = counts();
-            lab.proxied().run(&[command]).ok();
-            [0, 1].map(|at| counts()[at] - before[at])
+            calls_during(&lab, ["launch", "ValidateResourceConfig"], || {
+                lab.proxied().run(&[command]).ok();
+            })
         };
         assert_eq!(added("validate")[1], 1);
         assert_eq!(added("validate"), [0, 0]);

@@ -5,10 +5,6 @@ mod support;
 use rustix::process::{Signal, kill_process_group};
 use support::*;
 
-fn capacity() -> String {
-    rule("own capacity", "attributes = [size]")
-}
-
 #[test]
 fn a_record_of_version_1_still_opens() {
     let owner = "match_by = [rule[*].name]; attributes = [size, tags[\"own/*\"], rule[*].port]; elements = [rule, groups, member]";
@@ -32,17 +28,6 @@ fn a_record_of_version_1_still_opens() {
         json!([{ "name": "c", "port": 3, "uid": "u" }, { "name": "b", "port": 20, "uid": "u" }])
     );
     assert_eq!(live["member"], json!([{ "name": "n", "role": null }]));
-}
-
-#[test]
-fn an_import_is_judged_by_the_first_state_that_was_read() {
-    for lab in Lab::both(&capacity()) {
-        lab.thing("a", "size = 2").direct().apply();
-        std::fs::remove_file(lab.path("terraform.tfstate")).unwrap();
-        lab.proxied().run(&["import", "test_thing.a", "a"]).ok();
-        lab.drift("a", json!({ "size": 7 })).proxied().plan().assert_empty();
-        lab.thing("a", "size = 3").proxied().plan().assert_known(&["update test_thing.a: size"]);
-    }
 }
 
 #[test]

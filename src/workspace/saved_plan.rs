@@ -11,8 +11,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::{Run, Workspace, files, package};
-use crate::policy::Mode;
-use crate::policy::hex;
+use crate::policy::{Mode, hex};
 
 const FORMAT: u32 = 1;
 

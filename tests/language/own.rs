@@ -2,10 +2,6 @@
 
 use crate::support::*;
 
-fn capacity() -> String {
-    rule("own capacity", "attributes = [size]")
-}
-
 #[test]
 fn keeps_the_live_value_until_it_is_edited() {
     for lab in Lab::both(&capacity()) {
@@ -178,11 +174,12 @@ fn without_a_history_the_difference_stays_and_a_warning_names_adopt() {
 
 #[test]
 fn an_imported_object_is_judged_by_its_stored_state() {
-    let lab = Lab::framework(&capacity());
-    lab.cloud.put("a", &json!({ "id": "a", "name": "a", "size": 2, "tier": "standard" }));
-    lab.thing("a", "size = 2").proxied().run(&["import", "test_thing.a", "a"]).ok();
-    lab.drift("a", json!({ "size": 7 })).proxied().plan().assert_empty();
-    lab.thing("a", "size = 3").proxied().plan().assert_known(&["update test_thing.a: size"]);
+    for lab in Lab::both(&capacity()) {
+        lab.cloud.put("a", &json!({ "id": "a", "name": "a", "size": 2, "tier": "standard" }));
+        lab.thing("a", "size = 2").proxied().run(&["import", "test_thing.a", "a"]).ok();
+        lab.drift("a", json!({ "size": 7 })).proxied().plan().assert_empty();
+        lab.thing("a", "size = 3").proxied().plan().assert_known(&["update test_thing.a: size"]);
+    }
 }
 
 #[test]

@@ -14,6 +14,11 @@ pub fn expand(hcl: &str) -> String {
     hcl.replace("; ", "\n").replace("{ ", "{\n").replace(" }", "\n}")
 }
 
+/// The policy that leaves the `size` of a `test_thing` to its owner.
+pub fn capacity() -> String {
+    rule("own capacity", "attributes = [size]")
+}
+
 /// A rule about `test_thing`. `head` is its kind and label, as in `own capacity`.
 pub fn rule(head: &str, body: &str) -> String {
     let (kind, label) = head.split_once(' ').unwrap();
