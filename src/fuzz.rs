@@ -7,7 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 
 use crate::engine::{Pending, Record};
-use crate::launch::saved_plan::Stamp;
+use crate::launch::stamp::Stamp;
 use crate::plugin::handshake::Handshake;
 use crate::plugin::wire::{self, Splice};
 use crate::policy::{Layer, Normalizers, Scope, Source, compile_sound_parts};

@@ -1,5 +1,6 @@
-//! Help with writing a policy: suggested rules, and tests of the rules.
+//! Help with writing a policy: suggested rules, explanations of a plan, and tests of the rules.
 
+pub mod explanation;
 pub mod hcl;
 pub mod policy_tests;
 pub mod suggest;

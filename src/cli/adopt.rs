@@ -1,7 +1,7 @@
 //! `trueplan adopt`.
 
-mod harmless;
 mod listing;
+mod side_effects;
 
 use std::ffi::OsString;
 use std::io::IsTerminal;
@@ -106,7 +106,7 @@ fn store(launch: &Launch, options: &[OsString]) -> Result<()> {
     let plan = launch.folder().join("adopt.plan");
     step(launch, task, &["plan", "-refresh-only", &format!("-out={}", plan.display())], options)?;
     let saved: Vec<_> = launch.early_variables().into_iter().chain([plan.into()]).collect();
-    harmless::check(&step(launch, task, &["show", "-json"], &saved)?)?;
+    side_effects::check(&step(launch, task, &["show", "-json"], &saved)?)?;
     let again = |option: &&OsString| {
         STATE_OPTIONS.iter().any(|name| option.as_encoded_bytes().starts_with(name.as_bytes()))
     };

@@ -8,9 +8,9 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, anyhow, bail};
 
 use super::watch;
+use crate::authoring::explanation::Explanation;
 use crate::launch::{PolicyArgs, Task};
 use crate::policy::AddressPattern;
-use crate::proxy::explanation::Explanation;
 use crate::report::terminal::{print, say};
 use account::Account;
 

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 use jiff::SignedDuration;
 
-use super::{Launch, Task, handed_on};
+use super::{Launch, Task, pass_through};
 use crate::workspace::cli_config::Cli;
 use crate::workspace::local_backend::{self, Backup};
 use crate::workspace::state::{State, Successor};
@@ -142,7 +142,7 @@ impl Pull {
     pub fn read<T>(self, read: impl FnOnce(&mut PipeReader) -> Result<T>) -> Result<T> {
         let Self(mut command) = self;
         let ((mut output, stdout), (errors, stderr)) = (io::pipe()?, io::pipe()?);
-        handed_on::mark(command.stdin(Stdio::null()).stdout(stdout).stderr(stderr));
+        pass_through::mark(command.stdin(Stdio::null()).stdout(stdout).stderr(stderr));
         let mut cli = command.spawn().context("cannot start `state pull`")?;
         drop(command);
         let errors = thread::Builder::new().spawn(|| drain(errors))?;

@@ -1,18 +1,18 @@
 //! Starting Terraform or OpenTofu with its providers behind the proxy.
 
 mod backend;
+pub mod coordinator;
 mod coverage;
-pub mod desk;
-pub mod handed_on;
 mod inbox;
 mod invocation;
 mod parent;
+pub mod pass_through;
 pub mod plan_file;
 pub mod release;
 pub mod required;
 mod run;
-pub mod saved_plan;
 mod skipped;
+pub mod stamp;
 mod wrapper;
 
 use std::ffi::OsString;
@@ -30,7 +30,7 @@ pub use invocation::{Invocation, Purpose};
 pub use run::{Run, Task};
 pub use wrapper::without_shims;
 
-use desk::Desk;
+use coordinator::Desk;
 use inbox::Inbox;
 
 use crate::os::{atomic, files, links, signals};
@@ -219,7 +219,7 @@ impl Launch {
 
     /// Runs `command` to its end. Each signal reaches it once, and none ends trueplan meanwhile.
     pub fn wait(mut command: Command) -> Result<ExitStatus> {
-        handed_on::mark(&mut command);
+        pass_through::mark(&mut command);
         signals::wait(command)
     }
 }

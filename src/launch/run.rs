@@ -9,7 +9,7 @@ use jiff::ToSpan;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use crate::launch::desk::Desk;
+use crate::launch::coordinator::Desk;
 use crate::launch::parent;
 use crate::os::{self, atomic, clock::today};
 use crate::policy::{self, Layer, Mode, Policy, Rule, Source, hex};

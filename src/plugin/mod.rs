@@ -6,6 +6,7 @@ pub mod grpc;
 pub mod handshake;
 pub mod messages;
 mod method;
+pub mod private;
 mod schemas;
 pub mod socket;
 mod stderr;

@@ -9,10 +9,10 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 
 use super::holders::Holders;
-use super::name::Name;
 use super::notes;
 use crate::engine::Record;
 use crate::plugin::messages::Encoded;
+use crate::report::name::Name;
 
 /// One object that an `own` rule covers.
 #[derive(Serialize, Deserialize)]

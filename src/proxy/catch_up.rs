@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::holders::Holders;
 use super::notes;
-use super::private::Private;
 use crate::engine::Record;
 use crate::launch::{Run, Task};
+use crate::plugin::private::Private;
 use crate::workspace::state::{Object, State};
 
 /// One object's record as it is stored, which its salt makes unique, and as it should be.

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::private::Private;
 use crate::engine::Record;
+use crate::plugin::private::Private;
 use crate::workspace::state::State;
 
 /// By the record's JSON, since a state may hold many thousands and a record has no hash.

@@ -4,23 +4,14 @@
 //! cost more than the work.
 
 pub mod adopt;
-pub mod cache;
 pub mod catch_up;
-pub mod explanation;
-mod forward;
 pub mod holders;
-mod locator;
-pub mod name;
+mod layers;
 pub mod notes;
 mod observe;
-mod private;
-mod prune;
-mod refuse;
-mod rewrite;
 pub mod schemas;
 mod server;
 mod stack;
-mod trace;
 mod verified;
 
 use std::io::Write;
@@ -38,9 +29,11 @@ use crate::report::Reporter;
 use crate::report::relay::Message;
 use crate::report::trace::Tracing;
 use crate::workspace::{Locked, Workspace};
-use cache::{Cache, Store};
-use forward::Forward;
-use locator::Locator;
+pub use layers::cache;
+use layers::cache::{Cache, Store};
+use layers::forward::Forward;
+use layers::locate::Locator;
+use layers::{errors, policy, prune, trace};
 use schemas::Catalog;
 use stack::{Stack, Wrap};
 use verified::Verified;
@@ -84,7 +77,7 @@ async fn serve(launched_as: &Path) -> Result<()> {
         launch.record("otel.status_code", "error");
         let protocol = handshake::offered().pop().unwrap_or(Protocol::V6);
         server::Service {
-            stack: refuse::everything(&error),
+            stack: errors::everything(&error),
             protocol,
             provider: None,
             sockets_in: None,
@@ -129,9 +122,9 @@ async fn assemble(launched_as: &Path, launch: &tracing::Span) -> Result<server::
         // Outermost, so that a span covers all the work of a call and sees how it ended.
         .layer(Wrap::new(trace::Trace::new(launch.clone(), catalog.clone())))
         // Turns the failures of the layers below into errors that Terraform shows.
-        .layer(Wrap::new(refuse::Refuse))
+        .layer(Wrap::new(errors::Errors))
         // Above the cache, so that what is cached never depends on the policy.
-        .layer(Wrap::new(rewrite::Rewrite::new(policy, run, reporter, catalog, locator)))
+        .layer(Wrap::new(policy::PolicyLayer::new(policy, run, reporter, catalog, locator)))
         // Beside the catalog, so that trueplan itself sees every schema.
         .layer(Wrap::new(prune::Prune::new(desk, workspace)))
         .service(cached);

@@ -19,7 +19,7 @@ use tokio::sync::Notify;
 use tokio_rustls::TlsAcceptor;
 use tower::ServiceExt;
 
-use super::forward::Forward;
+use super::layers::forward::Forward;
 use super::stack::Stack;
 use crate::plugin::batched::Batched;
 use crate::plugin::grpc::{Body, Call, Code, LocalExecutor, Reply, WINDOW};

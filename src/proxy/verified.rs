@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, ensure};
 
-use super::cache::Store;
+use super::layers::cache::Store;
 use crate::launch::Launch;
 use crate::workspace::{Locked, Package};
 

@@ -3,6 +3,7 @@
 pub mod last_run;
 pub mod log;
 pub mod message;
+pub mod name;
 pub mod relay;
 pub mod terminal;
 pub mod trace;

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
+use crate::authoring::explanation::{CREATED_ANEW, Explanation};
 use crate::authoring::suggest::plan::{Object, Plan, REPLACED, UNSEEN, UPDATED};
 use crate::policy::Rule;
-use crate::proxy::explanation::{CREATED_ANEW, Explanation};
 use crate::value::Text;
 
 #[derive(Default)]

@@ -10,7 +10,7 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
 
-use crate::launch::{Invocation, Launch, PolicyArgs, Purpose, handed_on};
+use crate::launch::{Invocation, Launch, PolicyArgs, Purpose, pass_through};
 use crate::os::signals;
 use crate::report::terminal::say;
 
@@ -40,14 +40,14 @@ pub fn run(args: Args) -> Result<ExitCode> {
 
 /// What trueplan does under a CLI's `name`.
 pub fn shim(name: &OsStr, arguments: &[OsString]) -> Result<ExitCode> {
-    match handed_on::next_cli(name, arguments) {
+    match pass_through::next_cli(name, arguments) {
         Some(mut next) => turn_into(&mut next),
         None => command(&PolicyArgs::default(), &[&[name.into()], arguments].concat()),
     }
 }
 
 fn turn_into(cli: &mut Command) -> Result<ExitCode> {
-    handed_on::mark(cli);
+    pass_through::mark(cli);
     Err(cli.exec()).with_context(|| format!("cannot start {}", cli.get_program().display()))
 }
 

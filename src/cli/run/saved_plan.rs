@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 
 use crate::cli::say;
 use crate::launch::plan_file::PlanFile;
-use crate::launch::saved_plan::Stamp;
+use crate::launch::stamp::Stamp;
 use crate::launch::{Launch, plan_file};
 use crate::policy::{Kind, Layer, Mode, Origin, Policy};
 

@@ -8,7 +8,7 @@ use anyhow::Result;
 use crate::launch::Invocation;
 use crate::os::parent;
 use crate::plugin::handshake;
-use crate::proxy::cache::Store;
+use crate::proxy::layers::cache::Store;
 use crate::workspace::cli_config::Cli;
 use crate::workspace::configuration::requirements;
 use crate::workspace::{Locked, Workspace};

@@ -5,7 +5,7 @@ use bytes::Bytes;
 use prost::Message;
 
 use super::asker::Asker;
-use super::{Covered, Rewrite, new_salt};
+use super::{Covered, PolicyLayer, new_salt};
 use crate::engine::{self, Applied, ApplyRequest, History, Prepared, Report, resource_id};
 use crate::plugin::Method;
 use crate::plugin::grpc::{Call, Code, Reply};
@@ -13,9 +13,9 @@ use crate::plugin::messages::diagnostic::Level;
 use crate::plugin::messages::{
     self, ApplyReply, Diagnostic, Encoded, PlanReply, PlanRequest, decode,
 };
+use crate::plugin::private::Private;
 use crate::plugin::wire::Splice;
-use crate::proxy::private::Private;
-use crate::proxy::refuse::{add_diagnostics, with_diagnostics};
+use crate::proxy::layers::errors::{add_diagnostics, with_diagnostics};
 use crate::proxy::stack::Stack;
 use crate::report::Subject;
 use crate::value::{Text, Value};
@@ -26,7 +26,7 @@ struct Target<'a> {
     addresses: Vec<Text>,
 }
 
-impl Rewrite {
+impl PolicyLayer {
     pub(super) async fn apply(
         &self,
         call: Call,

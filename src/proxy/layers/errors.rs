@@ -3,15 +3,15 @@
 use anyhow::{Result, anyhow};
 use prost::Message;
 
-use super::stack::{Middleware, Stack};
 use crate::plugin::Method;
 use crate::plugin::grpc::{Call, Code, Reply};
 use crate::plugin::messages::Diagnostic;
 use crate::plugin::wire::Splice;
+use crate::proxy::stack::{Middleware, Stack};
 
-pub struct Refuse;
+pub struct Errors;
 
-impl Middleware for Refuse {
+impl Middleware for Errors {
     async fn handle(&self, call: Call, next: &Stack) -> Result<Reply> {
         let method = call.method;
         Ok(next.send(call).await.unwrap_or_else(|error| refusal(method, &error)))

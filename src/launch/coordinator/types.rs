@@ -32,7 +32,7 @@ impl Caller {
     }
 }
 
-pub struct Usage {
+pub struct UsedTypes {
     command: String,
     workspace: Workspace,
     /// The CLI that asked first. A script may change the files before it runs the command again.
@@ -42,7 +42,7 @@ pub struct Usage {
     types: Option<Types>,
 }
 
-impl Usage {
+impl UsedTypes {
     /// `None` if the command may need any schema.
     pub fn of(launch: &Launch) -> Option<Self> {
         let Launch { invocation, workspace, .. } = launch;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::book::{Addresses, Book};
+use super::addresses::{AddressIndex, Addresses};
 use crate::launch::Launch;
 use crate::policy::{Addressed, Mode, Rule, address_steps, did_you_mean};
 use crate::report::terminal::say;
@@ -33,15 +33,15 @@ impl Warnings {
     }
 
     /// Warns, once, of each rule whose `address` covers nothing. An empty state proves no mistake.
-    pub fn check_addresses(&mut self, book: &Book) {
-        let is_used = |given: &Addressed| book.all().any(|address| given.pattern.covers(address));
+    pub fn check_addresses(&mut self, index: &AddressIndex) {
+        let is_used = |given: &Addressed| index.all().any(|address| given.pattern.covers(address));
         let unused = std::mem::take(&mut self.patterns)
             .into_iter()
-            .filter(|all| book.all().next().is_some() && !all.iter().any(is_used))
+            .filter(|all| index.all().next().is_some() && !all.iter().any(is_used))
             .flatten()
             .map(|given| (given.place.to_string(), given.pattern.text().to_owned()));
         for (place, text) in BTreeSet::from_iter(unused) {
-            let names = BTreeSet::from_iter(book.all().flat_map(|address| names_for(address)));
+            let names = BTreeSet::from_iter(index.all().flat_map(|address| names_for(address)));
             let hint = did_you_mean(&text, names.iter().map(String::as_str));
             let hint = hint.unwrap_or("the CLI's `state list` shows those that there are".into());
             say(format_args!(
@@ -51,8 +51,8 @@ impl Warnings {
     }
 
     /// The CLI has loaded the object at one of `addresses`, so no `-target` leaves it out.
-    pub fn loaded(&mut self, book: &Book, type_name: &str, addresses: Addresses) {
-        for address in addresses.into_iter().filter(|address| book.is_tainted(address)) {
+    pub fn loaded(&mut self, index: &AddressIndex, type_name: &str, addresses: Addresses) {
+        for address in addresses.into_iter().filter(|address| index.is_tainted(address)) {
             let covers =
                 |rule: &&Rule| rule.names(type_name) && rule.covers(std::slice::from_ref(&address));
             let Some(rule) = self.handing_on.iter().find(covers) else { continue };

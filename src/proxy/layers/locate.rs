@@ -8,7 +8,7 @@ use bigdecimal::ToPrimitive;
 use serde::de::DeserializeOwned;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::launch::desk::{Desk, Gist, Query};
+use crate::launch::coordinator::{Desk, Query, Signature};
 use crate::launch::{Run, Task};
 use crate::policy::{Addressed, Policy};
 use crate::value::{Text, Value};
@@ -55,18 +55,18 @@ impl Locator {
     /// `value` was made from the `json` of an object that is stored with the type `stored_as`.
     pub async fn loaded(&self, stored_as: &str, json: &[u8], value: Object<'_>) -> Result<()> {
         let (type_name, stored) = (stored_as.into(), Digests::of(json));
-        self.ask(Query::Loaded { type_name, stored, gist: value.gist() }).await
+        self.ask(Query::Loaded { type_name, stored, signature: value.signature() }).await
     }
 
     pub async fn refreshed(&self, stored: Object<'_>, prior: Object<'_>) -> Result<()> {
-        match self.is_on().then(|| (stored.gist(), prior.gist())) {
+        match self.is_on().then(|| (stored.signature(), prior.signature())) {
             Some((from, to)) if from != to => self.ask(Query::Refreshed { from, to }).await,
             _ => Ok(()),
         }
     }
 
     pub async fn imported(&self, stub: Object<'_>) -> Result<()> {
-        self.ask(Query::Imported(stub.gist())).await
+        self.ask(Query::Imported(stub.signature())).await
     }
 
     /// None if they are not known, and several if the object has twins.
@@ -74,7 +74,7 @@ impl Locator {
         if prior.value.is_null() || !self.is_on() {
             return Ok(Vec::new());
         }
-        self.ask(Query::Addresses(prior.gist())).await
+        self.ask(Query::Addresses(prior.signature())).await
     }
 
     async fn ask<T: DeserializeOwned + Default>(&self, query: Query) -> Result<T> {
@@ -95,14 +95,14 @@ pub struct Object<'a> {
 }
 
 impl Object<'_> {
-    fn gist(self) -> Gist {
-        Gist(hash((self.type_name, gist(self.value))))
+    fn signature(self) -> Signature {
+        Signature(hash((self.type_name, signature(self.value))))
     }
 }
 
 /// Leaves out what the CLI may change between two calls: null for empty, the order of a set, the
 /// normal form of text and the precision of a number. `None` for a value with nothing in it.
-fn gist(value: &Value) -> Option<u64> {
+fn signature(value: &Value) -> Option<u64> {
     let normal = |text: &str| match text.is_ascii() {
         true => hash(text),
         false => hash(String::from_iter(text.nfc())),
@@ -114,11 +114,12 @@ fn gist(value: &Value) -> Option<u64> {
         Value::String(text) => return (!text.is_empty()).then(|| normal(text)),
         Value::Seq(_, items) => {
             let places = (0..).map(|index| if value.is_set() { 0 } else { index });
-            places.zip(items.iter()).filter_map(|(at, item)| Some((at, gist(item)?))).collect()
+            places.zip(items.iter()).filter_map(|(at, item)| Some((at, signature(item)?))).collect()
         }
-        Value::Map(_, fields) => {
-            fields.iter().filter_map(|(key, it)| gist(it).map(|it| (normal(key), it))).collect()
-        }
+        Value::Map(_, fields) => fields
+            .iter()
+            .filter_map(|(key, it)| signature(it).map(|it| (normal(key), it)))
+            .collect(),
     };
     (!parts.is_empty()).then(|| hash(parts))
 }
@@ -136,12 +137,12 @@ mod tests {
     use crate::value::Type;
 
     #[test]
-    fn a_gist_ignores_only_what_the_cli_changes() {
+    fn a_signature_ignores_only_what_the_cli_changes() {
         let ty = br#"["object",{"l":["list","string"],"s":["set","string"],"n":"number"}]"#;
         let of = |list: &str, set: &str, number: &str| {
             let json = format!(r#"{{"l":{list},"s":{set},"n":{number}}}"#);
             let json = serde_json::from_str(&json).unwrap();
-            gist(&Value::from_typed_json(&json, &Type::parse(ty).unwrap()).unwrap())
+            signature(&Value::from_typed_json(&json, &Type::parse(ty).unwrap()).unwrap())
         };
         assert_eq!(
             of("null", r#"["a","\u00e9"]"#, "0.1"),

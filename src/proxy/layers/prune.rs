@@ -10,11 +10,11 @@ use anyhow::Result;
 use bytes::Bytes;
 use tokio::sync::OnceCell;
 
-use super::stack::{Middleware, Stack};
-use crate::launch::desk::{Caller, Desk, Query};
+use crate::launch::coordinator::{Caller, Desk, Query};
 use crate::plugin::Method;
 use crate::plugin::grpc::{Call, Reply};
 use crate::plugin::wire::{self, Field, Malformed};
+use crate::proxy::stack::{Middleware, Stack};
 use crate::workspace::Workspace;
 use crate::workspace::configuration::types::{Declared, Types};
 

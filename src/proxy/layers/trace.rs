@@ -7,12 +7,12 @@ use bytes::Bytes;
 use tracing::field::Empty;
 use tracing::{Instrument, Span};
 
-use super::schemas::Catalog;
-use super::stack::{Middleware, Stack};
 use crate::engine::resource_id;
 use crate::plugin::Method;
 use crate::plugin::grpc::{Call, Reply};
 use crate::plugin::messages::{ApplyReply, Diagnostic, Encoded, ObjectRequest, decode};
+use crate::proxy::schemas::Catalog;
+use crate::proxy::stack::{Middleware, Stack};
 
 /// The id that a lower layer has already worked out, left in a reply's extensions.
 #[derive(Clone)]

@@ -4,18 +4,18 @@ use anyhow::Result;
 use prost::Message;
 
 use super::asker::Asker;
-use super::{Covered, Rewrite};
+use super::{Covered, PolicyLayer};
 use crate::engine::{self, Adopted, History, Record, Request, Salt, resource_id};
 use crate::plugin::grpc::{Call, Reply};
 use crate::plugin::messages::{PlanRequest, ReadReply, ReadRequest, decode};
+use crate::plugin::private::{Private, has_room};
 use crate::proxy::adopt::{self, Adoption};
-use crate::proxy::name::Name;
 use crate::proxy::notes;
-use crate::proxy::private::{Private, has_room};
 use crate::proxy::stack::Stack;
 use crate::report::message::account;
+use crate::report::name::Name;
 
-impl Rewrite {
+impl PolicyLayer {
     /// Notes what recording today's configuration would hand over, and gives `request` that record.
     pub(super) async fn collect_adoption(
         &self,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::Rewrite;
+use super::PolicyLayer;
 use crate::launch::Task;
 use crate::os::{self, atomic};
 use crate::plugin::Method;
@@ -13,12 +13,12 @@ use crate::plugin::messages::Diagnostic;
 use crate::plugin::messages::diagnostic::Level;
 use crate::plugin::wire::Splice;
 use crate::policy::lint::types;
-use crate::proxy::refuse::add_diagnostics;
+use crate::proxy::layers::errors::add_diagnostics;
 use crate::proxy::schemas::Installed;
 use crate::proxy::stack::Stack;
 use crate::workspace::Workspace;
 
-impl Rewrite {
+impl PolicyLayer {
     /// Passes on a launch's first validation or its Configure, and adds the warning if it is due.
     ///
     /// The validation before a plan is always shown, so a warning there serves the whole run. A

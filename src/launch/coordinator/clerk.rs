@@ -9,10 +9,10 @@ use anyhow::{Result, anyhow};
 use serde_json::{Value as Json, to_value};
 
 use super::Query;
-use super::book::Book;
-use super::creates::Creates;
-use super::source::{Source, Stored};
-use super::usage::{Caller, Usage};
+use super::addresses::AddressIndex;
+use super::replacements::Replacements;
+use super::state::{Source, Stored};
+use super::types::{Caller, UsedTypes};
 use super::warnings::Warnings;
 use crate::launch::{Launch, plan_file};
 use crate::workspace::configuration::types::Types;
@@ -29,10 +29,10 @@ pub struct Clerk {
     /// With when it began.
     reading: Option<(Receiver<Result<Stored>>, Instant)>,
     stored: Result<Stored>,
-    usage: Option<Usage>,
+    usage: Option<UsedTypes>,
     warnings: Warnings,
     saved_plan: Option<PathBuf>,
-    creates: Creates,
+    creates: Replacements,
     applies: bool,
 }
 
@@ -46,10 +46,10 @@ impl Clerk {
             source,
             reading: None,
             stored: Ok(Stored::default()),
-            usage: Usage::of(launch),
+            usage: UsedTypes::of(launch),
             warnings: if is_planning { Warnings::new(launch) } else { Warnings::default() },
             saved_plan,
-            creates: Creates::default(),
+            creates: Replacements::default(),
             applies: launch.invocation.subcommand() != Some("plan"),
         })
     }
@@ -60,16 +60,18 @@ impl Clerk {
             Query::Types { caller, schema_bytes } => {
                 return Ok(to_value(self.types(caller, schema_bytes))?);
             }
-            Query::Require => _ = self.book()?,
-            Query::Loaded { type_name, stored, gist } => {
-                self.book()?.load(type_name.clone(), stored, gist);
-                if let Ok(Stored { book, .. }) = &self.stored {
-                    self.warnings.loaded(book, &type_name, book.addresses(gist));
+            Query::Require => _ = self.index()?,
+            Query::Loaded { type_name, stored, signature } => {
+                self.index()?.load(type_name.clone(), stored, signature);
+                if let Ok(Stored { index, .. }) = &self.stored {
+                    self.warnings.loaded(index, &type_name, index.addresses(signature));
                 }
             }
-            Query::Refreshed { from, to } => self.book()?.follow(from, to),
-            Query::Imported(gist) => self.book()?.disown(gist),
-            Query::Addresses(gist) => return Ok(to_value(self.book()?.addresses(gist))?),
+            Query::Refreshed { from, to } => self.index()?.follow(from, to),
+            Query::Imported(signature) => self.index()?.disown(signature),
+            Query::Addresses(signature) => {
+                return Ok(to_value(self.index()?.addresses(signature))?);
+            }
             Query::Configured(proxy) => self.creates.configured(proxy),
             Query::Creating(create) => {
                 self.warnings.creating();
@@ -118,10 +120,10 @@ impl Clerk {
         Some(types)
     }
 
-    fn book(&mut self) -> Result<&mut Book> {
+    fn index(&mut self) -> Result<&mut AddressIndex> {
         self.stored(Duration::MAX)?;
-        let Stored { book, .. } = self.stored.as_mut().map_err(|error| anyhow!("{error:#}"))?;
-        self.warnings.check_addresses(book);
-        Ok(book)
+        let Stored { index, .. } = self.stored.as_mut().map_err(|error| anyhow!("{error:#}"))?;
+        self.warnings.check_addresses(index);
+        Ok(index)
     }
 }

@@ -4,17 +4,17 @@ use anyhow::Result;
 use bytes::Bytes;
 use prost::Message;
 
-use super::{Covered, Rewrite};
+use super::{Covered, PolicyLayer};
 use crate::engine::{Record, as_config};
 use crate::plugin::Method;
 use crate::plugin::grpc::Call;
 use crate::plugin::messages::{Diagnostic, Encoded, PlanReply, PlanRequest, ReadRequest, decode};
+use crate::plugin::private::{self, Private};
 use crate::plugin::wire::Splice;
-use crate::proxy::private::{self, Private};
 use crate::proxy::stack::Stack;
 use crate::value::Value;
 
-impl Rewrite {
+impl PolicyLayer {
     /// Repeats `plan`, a request without a record, with one in it. Asks once a type.
     pub(super) async fn holds_record(&self, covered: &Covered, plan: &Bytes, next: &Stack) -> bool {
         let probe = async || -> Result<bool> {

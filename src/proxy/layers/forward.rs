@@ -8,11 +8,11 @@ use anyhow::{Result, anyhow};
 use bytes::Bytes;
 use tokio::sync::{Notify, OnceCell};
 
-use super::stack::Stack;
-use super::verified::Verified;
 use crate::plugin::child::Provider;
 use crate::plugin::grpc::{Call, Code, Reply};
 use crate::plugin::{Method, Protocol, handshake};
+use crate::proxy::stack::Stack;
+use crate::proxy::verified::Verified;
 
 pub struct Forward {
     package: Verified,

@@ -1,13 +1,13 @@
-//! The proxy's half of `trueplan explain`: what is left of one object's plan, and why.
+//! For `trueplan explain`: what is left of one object's plan, and why.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::name::Name;
 use crate::authoring::suggest::plan::{REPLACED, UPDATED};
 use crate::engine::{self, Action, Effect, Explained, Outcome, Report, Request, Rules, Severity};
 use crate::policy::{Kind, Rule};
+use crate::report::name::Name;
 
 /// The fate of a replacement's second half.
 pub const CREATED_ANEW: &str = "is created anew";
@@ -29,12 +29,7 @@ pub struct Explanation {
 }
 
 impl Explanation {
-    pub(super) fn new(
-        object: Name,
-        rules: &Rules<'_>,
-        request: &Request,
-        outcome: &Outcome<'_>,
-    ) -> Self {
+    pub fn new(object: Name, rules: &Rules<'_>, request: &Request, outcome: &Outcome<'_>) -> Self {
         let differences = engine::explain(rules, request, outcome);
         let is_told = |report: &Report<'_>| {
             let look = report.detail.as_ref().map(|it| format!("{}: {it}", report.rule.cited()));

@@ -19,20 +19,20 @@ use anyhow::{Result, anyhow};
 use prost::Message;
 use tokio::sync::OnceCell;
 
-use super::locator::{Locator, Object};
-use super::observe::{self, Seen};
-use super::private::may_hold_share;
-use super::schemas::Catalog;
-use super::stack::{Middleware, Stack};
 use crate::engine::{Predecessor, Record, Rules, Salt};
 use crate::launch::{Run, Task};
 use crate::plugin::grpc::{Call, Reply};
 use crate::plugin::messages::{
     Capabilities, Diagnostic, Encoded, ObjectRequest, SchemaReply, decode,
 };
+use crate::plugin::private::may_hold_share;
 use crate::plugin::wire::Splice;
 use crate::plugin::{Method, Schemas};
 use crate::policy::{Kind, Policy, lint};
+use crate::proxy::layers::locate::{Locator, Object};
+use crate::proxy::observe::{self, Seen};
+use crate::proxy::schemas::Catalog;
+use crate::proxy::stack::{Middleware, Stack};
 use crate::report::Reporter;
 use crate::value::Value;
 use written::Written;
@@ -53,7 +53,7 @@ impl Covered {
     }
 }
 
-pub struct Rewrite {
+pub struct PolicyLayer {
     policy: &'static Policy,
     run: Run,
     reporter: Reporter,
@@ -75,7 +75,7 @@ pub struct Rewrite {
     adopted: std::cell::OnceCell<HashMap<String, Record>>,
 }
 
-impl Rewrite {
+impl PolicyLayer {
     pub fn new(
         policy: &'static Policy,
         run: Run,
@@ -171,7 +171,7 @@ impl Rewrite {
     }
 }
 
-impl Middleware for Rewrite {
+impl Middleware for PolicyLayer {
     async fn handle(&self, call: Call, next: &Stack) -> Result<Reply> {
         if call.method == Method::Plan && self.run.task == Task::Proxy {
             self.reporter.note_plan();

@@ -16,7 +16,7 @@ pub struct Name {
 }
 
 impl Name {
-    pub(super) fn of(subject: &Subject<'_>) -> Self {
+    pub fn of(subject: &Subject<'_>) -> Self {
         Self {
             addresses: subject.addresses.into(),
             resource_type: subject.resource_type.into(),

@@ -3,16 +3,16 @@
 use anyhow::Result;
 use bytes::Bytes;
 
-use super::Rewrite;
+use super::PolicyLayer;
 use crate::authoring::suggest::cure;
 use crate::plugin::Method;
 use crate::plugin::grpc::Reply;
 use crate::plugin::messages::diagnostic::Level;
 use crate::plugin::messages::{ApplyReply, ApplyRequest, Diagnostic, Encoded, decode};
 use crate::plugin::wire::Splice;
-use crate::proxy::refuse::add_diagnostics;
+use crate::proxy::layers::errors::add_diagnostics;
 
-impl Rewrite {
+impl PolicyLayer {
     /// The `reply` to an Apply `request`, with a warning if Terraform will reject its result and a
     /// rule would cure that. The reply holds state, so nothing here may fail it.
     pub(super) async fn with_cure(&self, request: &Bytes, reply: Reply) -> Reply {

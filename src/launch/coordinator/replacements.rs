@@ -19,7 +19,7 @@ pub struct Create {
 }
 
 #[derive(Default)]
-pub struct Creates {
+pub struct Replacements {
     all: Vec<Create>,
     /// How many of them belong to a phase that is over.
     planned: usize,
@@ -27,7 +27,7 @@ pub struct Creates {
     proxies: Vec<i32>,
 }
 
-impl Creates {
+impl Replacements {
     /// The CLI ends all its providers between the plan and the apply.
     pub fn configured(&mut self, proxy: i32) {
         let is_alive =

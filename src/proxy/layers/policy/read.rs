@@ -4,7 +4,7 @@
 use anyhow::Result;
 use prost::Message;
 
-use super::{Covered, Rewrite, new_salt};
+use super::{Covered, PolicyLayer, new_salt};
 use crate::engine::{self, Arrival, History, Respelling, resource_id, respell};
 use crate::plugin::Method;
 use crate::plugin::grpc::{Call, Reply};
@@ -12,15 +12,15 @@ use crate::plugin::messages::{
     Diagnostic, Encoded, ImportReply, LoadReply, MoveRequest, ReadReply, ReadRequest,
     UpgradeRequest, decode,
 };
+use crate::plugin::private::Private;
 use crate::plugin::wire::Splice;
+use crate::proxy::layers::errors::add_diagnostics;
 use crate::proxy::observe;
-use crate::proxy::private::Private;
-use crate::proxy::refuse::add_diagnostics;
 use crate::proxy::stack::Stack;
 use crate::report::Subject;
 use crate::value::Value;
 
-impl Rewrite {
+impl PolicyLayer {
     /// An upgrade or a move: the only calls that show an object as the state holds it.
     pub(super) async fn load(&self, call: Call, covered: &Covered, next: &Stack) -> Result<Reply> {
         let (stored_type, stored) = match call.method {

@@ -14,10 +14,10 @@ use tokio::sync::OnceCell;
 
 pub use store::{Store, folder, is_on};
 
-use super::stack::{Middleware, Stack};
 use crate::plugin::grpc::{Call, Code, Reply};
 use crate::plugin::messages::{Diagnostic, ProviderConfig, decode};
 use crate::plugin::{Method, Protocol, Schemas, handshake};
+use crate::proxy::stack::{Middleware, Stack};
 use store::Key;
 use validated::Validated;
 

@@ -10,34 +10,34 @@ use crate::workspace::instances::{Digests, Instance};
 
 /// A digest of a type's name and a value, which stays the same on the value's way through the CLI.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Gist(pub u64);
+pub struct Signature(pub u64);
 
 /// Those of all the objects that look alike. Empty if that of any one is not known.
 pub type Addresses = BTreeSet<Text>;
 
 #[derive(Default)]
-pub struct Book {
+pub struct AddressIndex {
     /// By type and digest.
     stored: HashMap<(Text, String), Addresses>,
     by_id: HashMap<(Text, String), Addresses>,
-    by_gist: HashMap<Gist, Addresses>,
+    by_signature: HashMap<Signature, Addresses>,
     tainted: Addresses,
 }
 
-impl Book {
+impl AddressIndex {
     /// `addresses` gives those of the object that the state has at an address.
     pub fn new(instances: Vec<Instance>, addresses: impl Fn(Text) -> Addresses) -> Self {
-        let mut book = Self::default();
+        let mut index = Self::default();
         for Instance { address, type_name, digests: Digests { whole, id }, is_tainted } in instances
         {
-            book.tainted.extend(is_tainted.then(|| address.clone()));
+            index.tainted.extend(is_tainted.then(|| address.clone()));
             let addresses = addresses(address);
             if let Some(id) = id {
-                add(&mut book.by_id, (type_name.clone(), id), addresses.clone());
+                add(&mut index.by_id, (type_name.clone(), id), addresses.clone());
             }
-            add(&mut book.stored, (type_name, whole), addresses);
+            add(&mut index.stored, (type_name, whole), addresses);
         }
-        book
+        index
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Text> {
@@ -53,28 +53,28 @@ impl Book {
         self.stored.values().filter(|addresses| addresses.len() > 1)
     }
 
-    /// A later phase loads what an earlier one refreshed, whose gist is known already. The id serves
+    /// A later phase loads what an earlier one refreshed, whose signature is known already. The id serves
     /// where the CLI has taken out attributes that the provider no longer has.
-    pub fn load(&mut self, type_name: Text, Digests { whole, id }: Digests, gist: Gist) {
+    pub fn load(&mut self, type_name: Text, Digests { whole, id }: Digests, signature: Signature) {
         let found = match self.stored.get(&(type_name.clone(), whole)) {
-            None if self.by_gist.contains_key(&gist) => return,
+            None if self.by_signature.contains_key(&signature) => return,
             None => id.and_then(|id| self.by_id.get(&(type_name, id))),
             found => found,
         };
-        add(&mut self.by_gist, gist, found.cloned().unwrap_or_default());
+        add(&mut self.by_signature, signature, found.cloned().unwrap_or_default());
     }
 
-    pub fn follow(&mut self, from: Gist, to: Gist) {
+    pub fn follow(&mut self, from: Signature, to: Signature) {
         let addresses = self.addresses(from);
-        add(&mut self.by_gist, to, addresses);
+        add(&mut self.by_signature, to, addresses);
     }
 
-    pub fn disown(&mut self, gist: Gist) {
-        self.by_gist.insert(gist, Addresses::new());
+    pub fn disown(&mut self, signature: Signature) {
+        self.by_signature.insert(signature, Addresses::new());
     }
 
-    pub fn addresses(&self, gist: Gist) -> Addresses {
-        self.by_gist.get(&gist).cloned().unwrap_or_default()
+    pub fn addresses(&self, signature: Signature) -> Addresses {
+        self.by_signature.get(&signature).cloned().unwrap_or_default()
     }
 }
 
@@ -95,7 +95,7 @@ mod tests {
         Digests { whole: whole.into(), id: Some(id.into()) }
     }
 
-    fn book() -> Book {
+    fn index() -> AddressIndex {
         let stored = [("t.a", "A", "1"), ("t.b", "B", "1"), ("t.c", "C", "2"), ("t.d", "C", "2")];
         let instances = stored.map(|(address, whole, id)| Instance {
             address: address.into(),
@@ -103,11 +103,11 @@ mod tests {
             digests: digests(whole, id),
             is_tainted: false,
         });
-        Book::new(instances.into(), |address| [address].into())
+        AddressIndex::new(instances.into(), |address| [address].into())
     }
 
-    fn found(book: &Book, gist: u64) -> String {
-        Vec::from_iter(book.addresses(Gist(gist))).join(" ")
+    fn found(index: &AddressIndex, signature: u64) -> String {
+        Vec::from_iter(index.addresses(Signature(signature))).join(" ")
     }
 
     #[test]
@@ -119,22 +119,22 @@ mod tests {
             ("t", "new", "3", ""),
             ("other", "A", "1", ""),
         ] {
-            let mut book = book();
-            book.load(type_name.into(), digests(whole, id), Gist(1));
-            assert_eq!(found(&book, 1), addresses);
+            let mut index = index();
+            index.load(type_name.into(), digests(whole, id), Signature(1));
+            assert_eq!(found(&index, 1), addresses);
         }
     }
 
     #[test]
     fn addresses_follow_a_refresh_into_the_next_phase_but_never_pass_to_an_import() {
-        let mut book = book();
-        book.load("t".into(), digests("A", "1"), Gist(1));
-        book.follow(Gist(1), Gist(2));
-        book.load("t".into(), digests("refreshed", "1"), Gist(2));
-        assert_eq!(found(&book, 2), "t.a");
-        book.disown(Gist(3));
-        book.follow(Gist(3), Gist(2));
-        book.follow(Gist(1), Gist(2));
-        assert_eq!(found(&book, 2), "");
+        let mut index = index();
+        index.load("t".into(), digests("A", "1"), Signature(1));
+        index.follow(Signature(1), Signature(2));
+        index.load("t".into(), digests("refreshed", "1"), Signature(2));
+        assert_eq!(found(&index, 2), "t.a");
+        index.disown(Signature(3));
+        index.follow(Signature(3), Signature(2));
+        index.follow(Signature(1), Signature(2));
+        assert_eq!(found(&index, 2), "");
     }
 }

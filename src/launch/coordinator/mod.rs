@@ -4,11 +4,11 @@
 //! the command reads the state, and remembers from one launch to the next, all in memory. Each
 //! query is one connection to a socket in a private folder: JSON one way, and the answer back.
 
-mod book;
+mod addresses;
 mod clerk;
-mod creates;
-mod source;
-mod usage;
+mod replacements;
+mod state;
+mod types;
 mod warnings;
 
 use std::io::{Read, Write};
@@ -21,9 +21,9 @@ use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
-pub use book::Gist;
-pub use creates::Create;
-pub use usage::Caller;
+pub use addresses::Signature;
+pub use replacements::Create;
+pub use types::Caller;
 
 use super::Launch;
 use crate::plugin::socket;
@@ -40,14 +40,14 @@ pub enum Query {
     Types { caller: Caller, schema_bytes: usize },
     /// Waits for the state, and fails if it cannot be read.
     Require,
-    /// The value with this gist was made from a stored object of this type.
-    Loaded { type_name: Text, stored: Digests, gist: Gist },
+    /// The value with this signature was made from a stored object of this type.
+    Loaded { type_name: Text, stored: Digests, signature: Signature },
     /// A read has made one value from another.
-    Refreshed { from: Gist, to: Gist },
-    /// The value with this gist comes from no stored object.
-    Imported(Gist),
+    Refreshed { from: Signature, to: Signature },
+    /// The value with this signature comes from no stored object.
+    Imported(Signature),
     /// Answered with the addresses of the object that has this value: none if they are not known.
-    Addresses(Gist),
+    Addresses(Signature),
     /// The proxy with this process id is being configured.
     Configured(i32),
     /// Answered with whether the apply can tell this create from the others.

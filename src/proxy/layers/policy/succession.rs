@@ -6,14 +6,14 @@
 use anyhow::{Result, ensure};
 use bytes::Bytes;
 
-use super::{Covered, Rewrite};
+use super::{Covered, PolicyLayer};
 use crate::engine::{Outcome, Packed, Pending, Predecessor, Request};
-use crate::launch::desk::{Create, Desk, Query};
+use crate::launch::coordinator::{Create, Desk, Query};
+use crate::plugin::private::Private;
 use crate::policy::Rule;
-use crate::proxy::private::Private;
 use crate::value::Value;
 
-impl Rewrite {
+impl PolicyLayer {
     fn carrier(&self) -> Option<&Desk> {
         self.run.desk.as_ref().filter(|_| self.policy.rules.iter().any(Rule::hands_on))
     }

@@ -5,7 +5,8 @@ use bytes::Bytes;
 use prost::Message;
 
 use super::asker::{Asker, Exchange};
-use super::{Covered, Rewrite, new_salt};
+use super::{Covered, PolicyLayer, new_salt};
+use crate::authoring::explanation::Explanation;
 use crate::engine::{
     self, Action, Observation, Outcome, Question, Report, Request, Rules, resource_id,
 };
@@ -14,18 +15,17 @@ use crate::plugin::Method;
 use crate::plugin::grpc::{Call, Reply};
 use crate::plugin::messages::diagnostic::Level;
 use crate::plugin::messages::{Diagnostic, Encoded, Path, PlanReply, PlanRequest, decode};
+use crate::plugin::private::{Private, Unreadable};
 use crate::plugin::wire::Splice;
 use crate::proxy::catch_up;
-use crate::proxy::explanation::Explanation;
-use crate::proxy::name::Name;
-use crate::proxy::private::{Private, Unreadable};
-use crate::proxy::refuse::add_diagnostics;
+use crate::proxy::layers::errors::add_diagnostics;
+use crate::proxy::layers::trace::KnownId;
 use crate::proxy::stack::Stack;
-use crate::proxy::trace::KnownId;
 use crate::proxy::{notes, observe};
 use crate::report::Subject;
+use crate::report::name::Name;
 
-impl Rewrite {
+impl PolicyLayer {
     pub(super) async fn plan(
         &self,
         call: Call,

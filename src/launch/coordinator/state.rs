@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::book::{Addresses, Book};
+use super::addresses::{AddressIndex, Addresses};
 use crate::launch::Launch;
 use crate::launch::backend::Pull;
 use crate::launch::plan_file::{Embedded, PlanFile};
@@ -21,7 +21,7 @@ const QUICK_BYTES: u64 = 1 << 20;
 /// What is kept of a state.
 #[derive(Default)]
 pub struct Stored {
-    pub book: Book,
+    pub index: AddressIndex,
     pub types: BTreeSet<Text>,
 }
 
@@ -71,7 +71,7 @@ impl Source {
             (None | Some(Err(_)), Some(pull)) => pull.read(|state| instances::read(state))?,
             (contents, _) => contents.transpose()?.unwrap_or_default(),
         };
-        Ok(Stored { book: Book::new(instances, itself), types })
+        Ok(Stored { index: AddressIndex::new(instances, itself), types })
     }
 }
 
@@ -94,15 +94,15 @@ fn stored(path: &Path) -> Result<Contents> {
 fn planned(mut plan: PlanFile) -> Result<Stored> {
     let origins = plan.origins()?;
     let Contents { instances, mut types } = plan.state(Embedded::Stored)?;
-    let stored = Book::new(instances, itself);
+    let stored = AddressIndex::new(instances, itself);
     let twins: HashMap<_, _> =
         stored.twins().flat_map(|all| all.iter().map(move |one| (one, all))).collect();
     let origin = |address: &Text| origins.get(address).cloned().unwrap_or(Some(address.clone()));
     let prior = plan.state(Embedded::Prior)?;
     types.extend(prior.types);
-    let book = Book::new(prior.instances, |address| match twins.get(&address) {
+    let index = AddressIndex::new(prior.instances, |address| match twins.get(&address) {
         Some(all) => all.iter().map(origin).collect::<Option<_>>().unwrap_or_default(),
         None => origin(&address).into_iter().collect(),
     });
-    Ok(Stored { book, types })
+    Ok(Stored { index, types })
 }

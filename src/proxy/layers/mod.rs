@@ -1,0 +1,9 @@
+//! The layers of the proxy. `proxy/mod.rs` stacks them.
+
+pub mod cache;
+pub mod errors;
+pub mod forward;
+pub mod locate;
+pub mod policy;
+pub mod prune;
+pub mod trace;
