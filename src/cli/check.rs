@@ -10,7 +10,7 @@ use crate::policy::lint::schemas::Provider;
 use crate::policy::{Policy, Problem, Problems, compile_sound_parts, lint};
 use crate::proxy::schemas::Installed;
 use crate::report::terminal::{counted, say, show};
-use crate::workspace::Workspace;
+use crate::workspace::WorkingFolder;
 use crate::workspace::layers::{self, unread};
 use crate::workspace::test_files::is_test_file;
 
@@ -35,15 +35,15 @@ pub struct Args {
 }
 
 pub fn run(mut args: Args) -> Result<ExitCode> {
-    let workspace = Workspace::open(Path::new("."))?;
+    let working_folder = WorkingFolder::open(Path::new("."))?;
     // A shell's `*.hcl` takes in the tests as well.
     if !args.paths.iter().all(|path| is_test_file(path)) {
         args.paths.retain(|path| !is_test_file(path));
     }
-    let mut sources = layers::project(&args.paths, &workspace.folder)?;
-    sources.extend(layers::organisation(&workspace.folder)?);
+    let mut sources = layers::project(&args.paths, &working_folder.path)?;
+    sources.extend(layers::organisation(&working_folder.path)?);
     let mut unread = unread::of_organisation(&sources);
-    unread.extend(unread::of_project(&args.paths, &workspace.folder, &sources));
+    unread.extend(unread::of_project(&args.paths, &working_folder.path, &sources));
     let warning = |notice| Problem { is_warning: true, ..Problem::unplaced(notice) };
     let unread = Problems(unread.into_iter().map(warning).collect());
     if sources.is_empty() {
@@ -55,7 +55,7 @@ pub fn run(mut args: Args) -> Result<ExitCode> {
     let is_whole = problems.0.is_empty();
     problems.0.extend(unread.0);
     problems.0.extend(lint::problems(&policy, is_whole, today()));
-    let providers = installed(&workspace, &policy, &mut problems)?;
+    let providers = installed(&working_folder, &policy, &mut problems)?;
     problems.0.extend(lint::schemas::problems(&policy, providers.as_deref().unwrap_or_default())?);
 
     show(&problems);
@@ -74,18 +74,18 @@ pub fn run(mut args: Args) -> Result<ExitCode> {
 /// The providers that `policy` may be about; `None` before `init`. One that cannot be read is noted
 /// in `problems`.
 fn installed(
-    workspace: &Workspace,
+    working_folder: &WorkingFolder,
     policy: &Policy,
     problems: &mut Problems,
 ) -> Result<Option<Vec<Installed>>> {
-    let locked = workspace.locked()?;
-    if locked.is_empty() || !workspace.data_dir.join("providers").exists() {
+    let locked = working_folder.locked()?;
+    if locked.is_empty() || !working_folder.data_dir.join("providers").exists() {
         return Ok(None);
     }
     let needed = lint::types::needed(policy, locked.iter().map(|one| &*one.address.name).collect());
     let mut providers = Vec::new();
     for one in locked.iter().filter(|one| needed.contains(&&*one.address.name)) {
-        match Installed::ask(workspace, one) {
+        match Installed::ask(working_folder, one) {
             Ok(provider) => providers.push(provider),
             Err(error) => problems.push(Problem::unplaced(format!(
                 "cannot read the schema of {}: {error:#}",

@@ -12,7 +12,7 @@ use crate::policy::{Layer, Mode, Origin, Policy};
 use crate::report::log::Log;
 use crate::workspace::cli_config::{Cli, CliConfig, Override};
 use crate::workspace::configuration::requirements;
-use crate::workspace::{Address, Locked, Workspace};
+use crate::workspace::{Address, Locked, WorkingFolder};
 
 /// Show what is proxied in this folder, from which binary, under which policies, and what is wrong
 ///
@@ -32,12 +32,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let workspace = Workspace::open(Path::new("."))?;
+    let working_folder = WorkingFolder::open(Path::new("."))?;
     let mut report = Report::default();
     let (version, binary) = (env!("CARGO_PKG_VERSION"), links::this_binary()?);
     report.line(0, format_args!("trueplan {version}, {}", binary.display()));
-    report.line(0, format_args!("Working folder: {}", workspace.folder.display()));
-    match required::declared_in(&workspace) {
+    report.line(0, format_args!("Working folder: {}", working_folder.path.display()));
+    match required::declared_in(&working_folder) {
         Some(file) => report.line(0, format_args!("Requires trueplan: yes, in {}", file.display())),
         None => report.line(
             0,
@@ -49,18 +49,18 @@ pub fn run(args: Args) -> Result<ExitCode> {
         ),
     }
 
-    let policy = policy(&mut report, &workspace, &args.policy);
+    let policy = policy(&mut report, &working_folder, &args.policy);
     let policy = report.check(policy).unwrap_or_default();
-    let locked = report.check(workspace.locked());
+    let locked = report.check(working_folder.locked());
     if let Some(locked) = &locked {
-        providers(&mut report, &workspace, locked);
+        providers(&mut report, &working_folder, locked);
     }
     let clis = args.cli.map_or_else(Cli::present, |cli| vec![cli]);
     if clis.is_empty() {
         report.problem("neither terraform nor tofu is on PATH");
     }
     for cli in clis.into_iter().filter(|_| locked.is_some()) {
-        let examined = routes(&mut report, &workspace, cli, &policy);
+        let examined = routes(&mut report, &working_folder, cli, &policy);
         report.check(examined);
     }
     super::print(report.finish())?;
@@ -111,8 +111,12 @@ fn note(notes: &mut Vec<String>, text: impl Display) {
     }
 }
 
-fn policy(report: &mut Report, workspace: &Workspace, given: &[PathBuf]) -> Result<Policy> {
-    let run = Run::start(workspace, given, &[])?;
+fn policy(
+    report: &mut Report,
+    working_folder: &WorkingFolder,
+    given: &[PathBuf],
+) -> Result<Policy> {
+    let run = Run::start(working_folder, given, &[])?;
     report.line(0, format_args!("Workspace: {}", run.workspace));
     report.line(0, format_args!("Log: {}", run.log.display()));
     report.check(writable(&run.log));
@@ -166,14 +170,14 @@ fn writable(log: &Path) -> Result<()> {
     Ok(())
 }
 
-fn providers(report: &mut Report, workspace: &Workspace, locked: &[Locked]) {
+fn providers(report: &mut Report, working_folder: &WorkingFolder, locked: &[Locked]) {
     report.line(0, "\nProviders");
     if locked.is_empty() {
         report.line(1, "none is locked");
     }
     for entry in locked {
         report.line(1, format_args!("{} {}", entry.address, entry.version));
-        let Some(package) = report.check(workspace.package(entry)) else {
+        let Some(package) = report.check(working_folder.package(entry)) else {
             report.line(2, "not installed");
             continue;
         };
@@ -188,7 +192,12 @@ fn providers(report: &mut Report, workspace: &Workspace, locked: &[Locked]) {
 }
 
 /// How `cli` reaches each provider, on its own and under `trueplan run`.
-fn routes(report: &mut Report, workspace: &Workspace, cli: Cli, policy: &Policy) -> Result<()> {
+fn routes(
+    report: &mut Report,
+    working_folder: &WorkingFolder,
+    cli: Cli,
+    policy: &Policy,
+) -> Result<()> {
     let name = cli.name();
     let Some(program) = links::real_program(name.as_ref()) else {
         bail!("{name} is not on PATH");
@@ -210,9 +219,9 @@ fn routes(report: &mut Report, workspace: &Workspace, cli: Cli, policy: &Policy)
     if let Some(path) = config.missing() {
         report.problem(format_args!("the CLI configuration {} does not exist", path.display()));
     }
-    let locked = workspace.locked()?;
-    constraints(report, workspace, cli, &locked);
-    let coverage = Coverage::of(workspace, &config)?;
+    let locked = working_folder.locked()?;
+    constraints(report, working_folder, cli, &locked);
+    let coverage = Coverage::of(working_folder, &config)?;
     let mut installed = config.overrides();
     installed.retain(|entry| entry.is_trueplans() && cli.is_home_to(&entry.address));
     let organisation_names = |address: &Address| {
@@ -249,10 +258,10 @@ fn routes(report: &mut Report, workspace: &Workspace, cli: Cli, policy: &Policy)
     }
     for entry in &installed {
         let is_locked = locked.iter().any(|locked| locked.address == entry.address);
-        examine_override(report, workspace, entry, is_locked)?;
+        examine_override(report, working_folder, entry, is_locked)?;
     }
     if !installed.is_empty() && shim.is_none() {
-        if required::declared_in(workspace).is_some() {
+        if required::declared_in(working_folder).is_some() {
             report.warning(format_args!(
                 "overrides alone do not set the variable \"{}\", so plain `{name}` stops here. \
                  Use `trueplan run`, or shims",
@@ -268,9 +277,9 @@ fn routes(report: &mut Report, workspace: &Workspace, cli: Cli, policy: &Policy)
 }
 
 /// The check that the proxy makes in place of `cli`.
-fn constraints(report: &mut Report, workspace: &Workspace, cli: Cli, locked: &[Locked]) {
+fn constraints(report: &mut Report, working_folder: &WorkingFolder, cli: Cli, locked: &[Locked]) {
     let mut verdict = "met";
-    for path in requirements::unreadable(workspace, cli) {
+    for path in requirements::unreadable(working_folder, cli) {
         verdict = "not all checked";
         report.warning(format_args!(
             "cannot read the version constraints in {}, so a provider that does not meet them is \
@@ -279,7 +288,7 @@ fn constraints(report: &mut Report, workspace: &Workspace, cli: Cli, locked: &[L
         ));
     }
     for entry in locked {
-        if report.check(requirements::check(workspace, cli, entry)).is_none() {
+        if report.check(requirements::check(working_folder, cli, entry)).is_none() {
             verdict = "not met";
         }
     }
@@ -294,7 +303,7 @@ fn binary_of(entry: &Override) -> Option<PathBuf> {
 
 fn examine_override(
     report: &mut Report,
-    workspace: &Workspace,
+    working_folder: &WorkingFolder,
     entry: &Override,
     is_locked: bool,
 ) -> Result<()> {
@@ -310,7 +319,7 @@ fn examine_override(
         )),
         Some(_) => {}
     }
-    if !is_locked && address.folder_in(&workspace.data_dir).exists() {
+    if !is_locked && address.folder_in(&working_folder.data_dir).exists() {
         report.problem(format_args!(
             "{address} is installed here but is missing from the lock file, as after a plain `init` \
              under its override. Restore the lock file from version control, \

@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 use super::{print, say};
 use crate::os::{files, links};
 use crate::workspace::cli_config::{Cli, CliConfig};
-use crate::workspace::{Address, Workspace};
+use crate::workspace::{Address, WorkingFolder};
 
 /// Proxy plain `terraform` and `tofu`, through the CLI configuration or through shims
 ///
@@ -104,13 +104,13 @@ fn wanted(args: &Args) -> Result<Vec<(Cli, Vec<Address>)>> {
         };
         return clis.into_iter().map(for_cli).collect();
     }
-    let workspace = Workspace::open(Path::new("."))?;
-    let locked: Vec<_> = workspace.locked()?.into_iter().map(|entry| entry.address).collect();
+    let working_folder = WorkingFolder::open(Path::new("."))?;
+    let locked: Vec<_> = working_folder.locked()?.into_iter().map(|entry| entry.address).collect();
     if locked.is_empty() {
         bail!(
             "no provider is locked in {}. Run this in an initialised folder, \
              or name providers as in `--provider hashicorp/aws`",
-            workspace.folder.display()
+            working_folder.path.display()
         );
     }
     // The registry in a lock file tells which CLI wrote it.

@@ -13,7 +13,7 @@ use crate::os::streams;
 use crate::report::last_run::LastRun;
 use crate::report::log::LogFile;
 use crate::report::view::{History, OneRun, Page, Wanted, merged, printable};
-use crate::workspace::Workspace;
+use crate::workspace::WorkingFolder;
 use crate::workspace::state::selected_workspace;
 
 /// The version of `--format json`. Fields may be added under one version.
@@ -56,8 +56,8 @@ enum Format {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let workspace = Workspace::open(Path::new("."))?;
-    let path = args.file.clone().map_or_else(|| workspace.log(), Ok)?;
+    let working_folder = WorkingFolder::open(Path::new("."))?;
+    let path = args.file.clone().map_or_else(|| working_folder.log(), Ok)?;
     ensure!(
         args.file.is_some() || streams::number(&path).is_none(),
         "TRUEPLAN_LOG is the stream {}, which cannot be read back. Save a run's lines in a file, \
@@ -69,7 +69,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let is_json = args.format == Format::Json;
 
     let (report, unread, full) = if args.all {
-        let mut history = History::new(&Run::start(&workspace, &args.policy, &[])?.policy()?);
+        let mut history = History::new(&Run::start(&working_folder, &args.policy, &[])?.policy()?);
         let unread = log.read(|entry| history.add(&entry))?;
         if !is_json {
             history.write(&mut page);
@@ -81,8 +81,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
             // A file that is named may come from anywhere.
             None if log.named => Wanted::Last,
             None => {
-                let name = selected_workspace(&workspace);
-                let quiet = LastRun::of(&workspace, &name).without_rewrites();
+                let name = selected_workspace(&working_folder);
+                let quiet = LastRun::of(&working_folder, &name).without_rewrites();
                 Wanted::LastIn(name, quiet)
             }
         };

@@ -40,7 +40,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let (findings, plan) = observe(&launch)?;
 
     // What is beside the new file will be in force with it, even if it is not now.
-    let folder = launch.workspace.folder.join(".trueplan");
+    let folder = launch.working_folder.path.join(".trueplan");
     let beside = layers::read(std::slice::from_ref(&folder), Layer::Project).unwrap_or_default();
     let beside = policy::compile(&beside).unwrap_or_default();
     let policies = [&launch.policy, &beside].into_iter();

@@ -28,7 +28,7 @@ impl Launch {
     /// The state that the user's command works on.
     pub fn state(&self) -> Result<State> {
         match self.state_file() {
-            Some(path) => match std::fs::read(self.workspace.folder.join(path)) {
+            Some(path) => match std::fs::read(self.working_folder.path.join(path)) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(State::default()),
                 text => {
                     State::parse(text.with_context(|| format!("cannot read {}", path.display()))?)
@@ -57,13 +57,13 @@ impl Launch {
             let state = self.state()?;
             let Some(successor) = change(&state)? else { return Ok(()) };
             // A push would put the state from after the user's command in place of the one from before it.
-            let (workspace, mut backup) = (&self.workspace, Ok(None));
+            let (working_folder, mut backup) = (&self.working_folder, Ok(None));
             let feed = |mut input: PipeWriter| {
                 // A CLI that stops reading has failed, and says why itself.
                 _ = state.write(successor, &mut input);
                 // Only now, so that one state is in memory at a time. The CLI waits for the end of
                 // its input, and refuses a state that something follows.
-                backup = Backup::read(workspace).inspect_err(|_| _ = input.write_all(b"!"));
+                backup = Backup::read(working_folder).inspect_err(|_| _ = input.write_all(b"!"));
             };
             let pushed = self.state_command("push", &words, feed);
             let backup = backup?;
@@ -88,7 +88,7 @@ impl Launch {
 
     /// The file that an option names as the state. Only the local backend heeds those.
     fn state_file(&self) -> Option<&OsStr> {
-        local_backend::state_path(&self.workspace)?;
+        local_backend::state_path(&self.working_folder)?;
         self.last_option("state-out").or_else(|| self.last_option("state"))
     }
 

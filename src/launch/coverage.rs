@@ -7,7 +7,7 @@ use crate::policy::{Layer, Origin, Policy};
 use crate::report::terminal::say;
 use crate::value::Glob;
 use crate::workspace::cli_config::CliConfig;
-use crate::workspace::{Address, Workspace};
+use crate::workspace::{Address, WorkingFolder};
 
 const REATTACH: &str = "TF_REATTACH_PROVIDERS";
 
@@ -43,9 +43,9 @@ impl Gap {
 }
 
 impl Coverage {
-    pub fn of(workspace: &Workspace, config: &CliConfig) -> Result<Self> {
+    pub fn of(working_folder: &WorkingFolder, config: &CliConfig) -> Result<Self> {
         let mut proxied: Vec<_> =
-            workspace.locked()?.into_iter().map(|entry| entry.address).collect();
+            working_folder.locked()?.into_iter().map(|entry| entry.address).collect();
         let gap = |address, cause| Gap { locked: proxied.contains(&address), address, cause };
         let mut gaps: Vec<_> = (config.overrides().into_iter())
             .filter(|entry| !entry.is_trueplans())
@@ -62,7 +62,7 @@ impl Coverage {
             }
         }
         proxied.retain(|address| gaps.iter().all(|gap| gap.address != *address));
-        Ok(Self { proxied, gaps, remote: workspace.has_remote_backend() })
+        Ok(Self { proxied, gaps, remote: working_folder.has_remote_backend() })
     }
 
     /// Fails on a gap that the organisation's policy names, and tells of the others that matter.

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 
 use crate::os::{files, links};
 use crate::workspace::cli_config::Cli;
-use crate::workspace::{Workspace, local_backend};
+use crate::workspace::{WorkingFolder, local_backend};
 
 /// The options of `plan` and `apply` whose value may be the next word.
 const TAKE_A_VALUE: &[&str] = &[
@@ -87,9 +87,9 @@ impl Invocation {
     }
 
     /// The same for two CLIs that are asked the same, in the same place and with the same backend.
-    pub(super) fn digest(&self, workspace: &Workspace) -> String {
-        let state = local_backend::state_path(workspace);
-        files::short_digest(format!("{:?} {workspace:?} {state:?}", self.words).as_bytes())
+    pub(super) fn digest(&self, working_folder: &WorkingFolder) -> String {
+        let state = local_backend::state_path(working_folder);
+        files::short_digest(format!("{:?} {working_folder:?} {state:?}", self.words).as_bytes())
     }
 
     /// Where the CLI will work.

@@ -38,7 +38,7 @@ use crate::policy::Policy;
 use crate::report::terminal::say;
 use crate::report::trace::{self, Tracing};
 use crate::workspace::cli_config::{Cli, CliConfig, Override};
-use crate::workspace::{Address, Workspace};
+use crate::workspace::{Address, WorkingFolder};
 
 /// What the name of a run's private folder starts with.
 const FOLDER_PREFIX: &str = "trueplan-run-";
@@ -55,7 +55,7 @@ pub struct PolicyArgs {
 
 /// A run that is ready to start the CLI, any number of times. Dropping it ends the run.
 pub struct Launch {
-    pub workspace: Workspace,
+    pub working_folder: WorkingFolder,
     pub run: Run,
     /// As the proxy will have it.
     pub policy: Policy,
@@ -100,14 +100,14 @@ impl Launch {
     }
 
     fn start(args: &PolicyArgs, mut invocation: Invocation, is_logged: bool) -> Result<Self> {
-        let workspace = Workspace::open(invocation.folder())?;
-        let mut run = Run::start(&workspace, &args.policy, &args.skip)?;
+        let working_folder = WorkingFolder::open(invocation.folder())?;
+        let mut run = Run::start(&working_folder, &args.policy, &args.skip)?;
         run.wraps = invocation.cli.is_none();
         if !run.wraps {
-            release::check_if_in_doubt(&invocation.program, &workspace)?;
+            release::check_if_in_doubt(&invocation.program, &working_folder)?;
         }
         let saved = invocation.plan_to_apply().filter(|_| !run.wraps);
-        run.applies_saved_plan = saved.is_some_and(|name| workspace.folder.join(name).is_file());
+        run.applies_saved_plan = saved.is_some_and(|name| working_folder.path.join(name).is_file());
         let replaced = invocation.options().into_iter().filter(|(name, _)| *name == "replace");
         run.replaced = replaced.map(|(_, address)| address.to_string_lossy().into()).collect();
         let (policy, lifted) = run.policy_and_skipped()?;
@@ -135,13 +135,13 @@ impl Launch {
             environment = wrapper::shims(&mut invocation, folder.path())?;
         } else {
             // Not for a wrapper, in which a CLI that passes the shims by must not pass for proxied.
-            let setting = required::setting(&workspace);
+            let setting = required::setting(&working_folder);
             environment.extend(setting.map(|(name, value)| (name.into(), value.into())));
         }
         if !invocation.is_terragrunt() {
             let config = CliConfig::load(invocation.cli.unwrap_or(Cli::Terraform))?;
             if invocation.purpose() != Purpose::Install {
-                let coverage = Coverage::of(&workspace, &config)?;
+                let coverage = Coverage::of(&working_folder, &config)?;
                 coverage.enforce(&policy)?;
                 proxied = coverage.proxied;
             }
@@ -161,7 +161,7 @@ impl Launch {
         tracing.root(&span);
         let mut launch = Self {
             log_start: inbox.readable_log.metadata().map_or(0, |log| log.len()),
-            workspace,
+            working_folder,
             run,
             policy,
             invocation,

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::os::{atomic, files};
 use crate::policy::Source;
-use crate::workspace::Workspace;
+use crate::workspace::WorkingFolder;
 
 const FORMAT: u32 = 1;
 
@@ -26,13 +26,18 @@ struct FirstLaunch {
 /// The date that the run's first launch read. Fails if that launch read another policy.
 ///
 /// Where nothing can be written, each launch is on its own.
-pub fn agree(workspace: &Workspace, id: &str, sources: &[Source], today: Date) -> Result<Date> {
+pub fn agree(
+    working_folder: &WorkingFolder,
+    id: &str,
+    sources: &[Source],
+    today: Date,
+) -> Result<Date> {
     let texts: Vec<_> = sources.iter().map(|source| (source.layer, &source.text)).collect();
     let policy = files::short_digest(&serde_json::to_vec(&texts)?);
     let ours = FirstLaunch { version: FORMAT, today, policy };
-    let folder = workspace.own_data().join("runs");
+    let folder = working_folder.own_data().join("runs");
     let path = folder.join(id);
-    if !path.exists() && workspace.data_dir.is_dir() {
+    if !path.exists() && working_folder.data_dir.is_dir() {
         forget_ended(&folder);
         _ = claim(&folder, &path, &ours);
     }
@@ -72,10 +77,11 @@ mod tests {
     #[test]
     fn later_launches_keep_the_date_and_refuse_another_policy() {
         let root = tempfile::tempdir().unwrap();
-        let workspace = Workspace { folder: root.path().into(), data_dir: root.path().into() };
+        let working_folder =
+            WorkingFolder { path: root.path().into(), data_dir: root.path().into() };
         let launch = |id: &str, text: &str, day| {
             let source = Source { name: "p".into(), text: text.into(), layer: Layer::Project };
-            agree(&workspace, id, &[source], date(2030, 1, day))
+            agree(&working_folder, id, &[source], date(2030, 1, day))
         };
         assert_eq!(launch(&parent::id(), "a", 1).unwrap(), date(2030, 1, 1));
         assert_eq!(launch(&parent::id(), "a", 2).unwrap(), date(2030, 1, 1));

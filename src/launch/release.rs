@@ -7,16 +7,16 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Result, ensure};
 
-use crate::workspace::Workspace;
+use crate::workspace::WorkingFolder;
 
 /// The first Terraform with `dev_overrides` and a lock file. Every OpenTofu has both.
 const OLDEST: (u32, u32) = (0, 14);
 
 /// [`check`], where the answer can matter. Asking costs a start of the CLI, and a script in its
 /// place may do anything.
-pub fn check_if_in_doubt(program: &Path, workspace: &Workspace) -> Result<()> {
+pub fn check_if_in_doubt(program: &Path, working_folder: &WorkingFolder) -> Result<()> {
     // An old CLI starts no provider until its `init` has made `plugins`. Later ones make `providers`.
-    let has = |name| workspace.data_dir.join(name).exists();
+    let has = |name| working_folder.data_dir.join(name).exists();
     if has("plugins") || !(has("providers") || is_script(program)) {
         check(program)?;
     }

@@ -5,23 +5,23 @@
 
 use std::path::PathBuf;
 
-use crate::workspace::Workspace;
+use crate::workspace::WorkingFolder;
 use crate::workspace::cli_config::Cli;
 use crate::workspace::configuration::{File, Module};
 
 pub const VARIABLE: &str = "under_trueplan";
 
 /// The file of the root module that declares the variable, for either CLI.
-pub fn declared_in(workspace: &Workspace) -> Option<PathBuf> {
+pub fn declared_in(working_folder: &WorkingFolder) -> Option<PathBuf> {
     let declares =
         |file: &File| file.blocks("variable", 1).iter().any(|block| block.labels == [VARIABLE]);
     let mut files =
-        Cli::BOTH.into_iter().flat_map(|cli| Module::read(&workspace.folder, cli).files);
+        Cli::BOTH.into_iter().flat_map(|cli| Module::read(&working_folder.path, cli).files);
     files.find(declares).map(|file| file.path)
 }
 
 /// The setting that satisfies it. A remote backend may pass even an undeclared one on to its service.
-pub fn setting(workspace: &Workspace) -> Option<(String, &'static str)> {
-    (!workspace.has_remote_backend() || declared_in(workspace).is_some())
+pub fn setting(working_folder: &WorkingFolder) -> Option<(String, &'static str)> {
+    (!working_folder.has_remote_backend() || declared_in(working_folder).is_some())
         .then(|| (format!("TF_VAR_{VARIABLE}"), "true"))
 }

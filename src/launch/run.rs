@@ -17,7 +17,7 @@ use crate::report::relay::Relay;
 use crate::value::Text;
 use crate::workspace::layers::{self, unread};
 use crate::workspace::state::selected_workspace;
-use crate::workspace::{Workspace, env_path};
+use crate::workspace::{WorkingFolder, env_path};
 
 /// Names the private folder of the run that a process belongs to.
 const FOLDER_VARIABLE: &str = "TRUEPLAN_RUN";
@@ -99,16 +99,20 @@ pub struct Outer {
 
 impl Run {
     /// Reads the policy and the clock for a new run. Inside another run it takes them from that.
-    pub fn start(workspace: &Workspace, policies: &[PathBuf], skip: &[String]) -> Result<Self> {
+    pub fn start(
+        working_folder: &WorkingFolder,
+        policies: &[PathBuf],
+        skip: &[String],
+    ) -> Result<Self> {
         let mut id = [0; 8];
         getrandom::fill(&mut id).ok().context("the system gives no random numbers")?;
         let outer = env_path(FOLDER_VARIABLE).and_then(|folder| Self::load(&folder).ok());
         let mut run = match outer {
-            Some(outer) => outer.within(workspace, policies)?,
+            Some(outer) => outer.within(working_folder, policies)?,
             None => {
-                let mut run = Self::from_disk(workspace, policies)?;
+                let mut run = Self::from_disk(working_folder, policies)?;
                 run.unread = unread::of_organisation(&run.sources);
-                run.unread.extend(unread::of_project(policies, &workspace.folder, &run.sources));
+                run.unread.extend(unread::of_project(policies, &working_folder.path, &run.sources));
                 run
             }
         };
@@ -120,11 +124,11 @@ impl Run {
     }
 
     /// The run that this launch of the proxy belongs to.
-    pub fn current(workspace: &Workspace) -> Result<Self> {
+    pub fn current(working_folder: &WorkingFolder) -> Result<Self> {
         let Some(folder) = env_path(FOLDER_VARIABLE) else {
-            let mut run = Self::from_disk(workspace, &[])?;
+            let mut run = Self::from_disk(working_folder, &[])?;
             run.id = os::parent::id();
-            run.today = parent::agree(workspace, &run.id, &run.sources, run.today)?;
+            run.today = parent::agree(working_folder, &run.id, &run.sources, run.today)?;
             return Ok(run);
         };
         let mut run = Self::load(&folder).with_context(|| {
@@ -132,8 +136,8 @@ impl Run {
         })?;
         run.check_against(Path::new(layers::SYSTEM_FOLDER))?;
         // A CLI that passed the shims by has no run of its own, but it has its own workspace and state.
-        let selected = selected_workspace(workspace);
-        if run.wraps || run.working_folder != workspace.folder || run.workspace != selected {
+        let selected = selected_workspace(working_folder);
+        if run.wraps || run.working_folder != working_folder.path || run.workspace != selected {
             (run.workspace, run.desk) = (selected, None);
         }
         if let Ok(task) = std::env::var(TASK_VARIABLE) {
@@ -180,15 +184,15 @@ impl Run {
         ])
     }
 
-    fn from_disk(workspace: &Workspace, policies: &[PathBuf]) -> Result<Self> {
-        let mut sources = layers::organisation(&workspace.folder)?;
-        sources.extend(layers::project(policies, &workspace.folder)?);
+    fn from_disk(working_folder: &WorkingFolder, policies: &[PathBuf]) -> Result<Self> {
+        let mut sources = layers::organisation(&working_folder.path)?;
+        sources.extend(layers::project(policies, &working_folder.path)?);
         Ok(Self {
             version: FORMAT,
             id: String::new(),
             today: today(),
-            workspace: selected_workspace(workspace),
-            log: workspace.log()?,
+            workspace: selected_workspace(working_folder),
+            log: working_folder.log()?,
             relay: None,
             desk: None,
             outer: None,
@@ -202,8 +206,8 @@ impl Run {
             wraps: false,
             applies_saved_plan: false,
             replaced: Vec::new(),
-            checkout: workspace.folder.clone(),
-            working_folder: workspace.folder.clone(),
+            checkout: working_folder.path.clone(),
+            working_folder: working_folder.path.clone(),
             variables: variables(),
         })
     }
@@ -211,28 +215,28 @@ impl Run {
     /// The run of a CLI that this run's wrapper, or a provisioner, starts in `workspace`.
     ///
     /// A variable that is unchanged means what it did where this run began, even if it is relative.
-    fn within(mut self, workspace: &Workspace, policies: &[PathBuf]) -> Result<Self> {
+    fn within(mut self, working_folder: &WorkingFolder, policies: &[PathBuf]) -> Result<Self> {
         self.check_against(Path::new(layers::SYSTEM_FOLDER))?;
         let now = variables();
         let before = std::mem::replace(&mut self.variables, now.clone());
         let is_changed = |name: &str| before.get(name) != now.get(name);
         if is_changed(ORGANISATION_VARIABLE) {
-            let added = layers::organisation(&workspace.folder)?;
+            let added = layers::organisation(&working_folder.path)?;
             self.unread = unread::of_organisation(&added);
             layers::add_new(&mut self.sources, added);
         }
         if !self.named || !policies.is_empty() || is_changed(POLICY_VARIABLE) {
-            let project = layers::project(policies, &workspace.folder)?;
-            self.unread.extend(unread::of_project(policies, &workspace.folder, &project));
+            let project = layers::project(policies, &working_folder.path)?;
+            self.unread.extend(unread::of_project(policies, &working_folder.path, &project));
             self.named = !layers::named(policies).is_empty();
             self.sources.retain(|source| source.layer == Layer::Organisation);
             self.sources.extend(project);
         }
         let shares_log = env_path(LOG_VARIABLE).is_some() && !is_changed(LOG_VARIABLE);
         Ok(Self {
-            workspace: selected_workspace(workspace),
-            working_folder: workspace.folder.clone(),
-            log: if shares_log { self.log } else { workspace.log()? },
+            workspace: selected_workspace(working_folder),
+            working_folder: working_folder.path.clone(),
+            log: if shares_log { self.log } else { working_folder.log()? },
             outer: self.relay.map(|relay| Outer { relay, shares_log }),
             relay: None,
             desk: None,

@@ -16,7 +16,7 @@ use serde_json::value::{RawValue, to_raw_value};
 use crate::launch::Run;
 use crate::os::atomic;
 use crate::policy::{Mode, hex};
-use crate::workspace::{Workspace, package};
+use crate::workspace::{WorkingFolder, package};
 
 /// Version 1 has no `workspace`.
 const FORMAT: u32 = 2;
@@ -62,23 +62,23 @@ impl Stamp {
     }
 
     /// `None` if the plan has no stamp that this version can read.
-    pub fn read(workspace: &Workspace, plan: &Path) -> Option<Self> {
+    pub fn read(working_folder: &WorkingFolder, plan: &Path) -> Option<Self> {
         if let Some((_, comment)) = comment(&File::open(plan).ok()?) {
             return Self::parse(&comment);
         }
         match encrypted(plan).and_then(|mut members| members.remove(MEMBER)) {
             Some(stamp) => Self::parse(stamp.get().as_bytes()),
-            None => Self::parse(&fs::read(beside(workspace, plan).ok()?).ok()?),
+            None => Self::parse(&fs::read(beside(working_folder, plan).ok()?).ok()?),
         }
     }
 
-    pub fn write(&self, workspace: &Workspace, plan: &Path) -> Result<()> {
+    pub fn write(&self, working_folder: &WorkingFolder, plan: &Path) -> Result<()> {
         let write = || -> Result<()> {
             let stamp = serde_json::to_vec(self)?;
             let file = File::options().read(true).write(true).open(plan)?;
             let Some((start, _)) = comment(&file) else {
                 let Some(mut members) = encrypted(plan) else {
-                    return atomic::replace(&beside(workspace, plan)?, &stamp, 0o600);
+                    return atomic::replace(&beside(working_folder, plan)?, &stamp, 0o600);
                 };
                 members.insert(MEMBER.into(), to_raw_value(self)?);
                 return atomic::replace(plan, &serde_json::to_vec(&members)?, 0o600);
@@ -112,6 +112,6 @@ fn encrypted(plan: &Path) -> Option<BTreeMap<String, Box<RawValue>>> {
     members.contains_key("encrypted_data").then_some(members)
 }
 
-fn beside(workspace: &Workspace, plan: &Path) -> Result<PathBuf> {
-    Ok(workspace.own_data().join("plans").join(hex(package::sha256(plan)?.as_ref())))
+fn beside(working_folder: &WorkingFolder, plan: &Path) -> Result<PathBuf> {
+    Ok(working_folder.own_data().join("plans").join(hex(package::sha256(plan)?.as_ref())))
 }

@@ -28,7 +28,7 @@ use crate::plugin::{Protocol, handshake};
 use crate::report::Reporter;
 use crate::report::relay::Message;
 use crate::report::trace::Tracing;
-use crate::workspace::{Locked, Workspace};
+use crate::workspace::{Locked, WorkingFolder};
 pub use layers::cache;
 use layers::cache::{Cache, Store};
 use layers::forward::Forward;
@@ -88,21 +88,21 @@ async fn serve(launched_as: &Path) -> Result<()> {
 }
 
 async fn assemble(launched_as: &Path, launch: &tracing::Span) -> Result<server::Service> {
-    let workspace = Workspace::open(Path::new("."))?;
-    let run = Run::current(&workspace)?;
+    let working_folder = WorkingFolder::open(Path::new("."))?;
+    let run = Run::current(&working_folder)?;
     if let Some(relay) = &run.relay {
         // It decides only whether the command ends with a remark.
         _ = relay.send(&Message::Proxied);
     }
     // Rules are borrowed for as long as the process lives.
     let policy = &*Box::leak(Box::new(run.policy()?));
-    let locked = workspace.provider_for(launched_as)?;
+    let locked = working_folder.provider_for(launched_as)?;
     launch
         .record("provider", locked.address.to_string())
         .record("provider_version", &locked.version);
     let reporter = Reporter::new(
         &run.id,
-        &workspace,
+        &working_folder,
         &run.workspace,
         &run.log,
         run.relay.as_ref(),
@@ -114,7 +114,7 @@ async fn assemble(launched_as: &Path, launch: &tracing::Span) -> Result<server::
         locator.begin().await?;
     }
 
-    let (provider, cached) = lower_layers(&workspace, &locked, run.folder.clone()).await?;
+    let (provider, cached) = lower_layers(&working_folder, &locked, run.folder.clone()).await?;
     let catalog = Rc::new(Catalog::new(cached.clone(), provider.protocol()));
     let (sockets_in, relay) = (run.folder.clone(), run.relay.clone());
     let desk = cache::is_on()?.then(|| run.desk.clone()).flatten();
@@ -126,7 +126,7 @@ async fn assemble(launched_as: &Path, launch: &tracing::Span) -> Result<server::
         // Above the cache, so that what is cached never depends on the policy.
         .layer(Wrap::new(policy::PolicyLayer::new(policy, run, reporter, catalog, locator)))
         // Beside the catalog, so that trueplan itself sees every schema.
-        .layer(Wrap::new(prune::Prune::new(desk, workspace)))
+        .layer(Wrap::new(prune::Prune::new(desk, working_folder)))
         .service(cached);
     Ok(server::Service {
         stack,
@@ -139,13 +139,14 @@ async fn assemble(launched_as: &Path, launch: &tracing::Span) -> Result<server::
 
 /// The layers that know no policy, and the provider at their bottom.
 async fn lower_layers(
-    workspace: &Workspace,
+    working_folder: &WorkingFolder,
     locked: &Locked,
     sockets_in: Option<PathBuf>,
 ) -> Result<(Rc<Forward>, Stack)> {
     let store = Store::from_env()?;
     // First, so that a package which the lock file refuses is neither started nor answered for.
-    let package = Verified::new(workspace.package(locked)?, locked, &store, sockets_in.as_deref())?;
+    let package =
+        Verified::new(working_folder.package(locked)?, locked, &store, sockets_in.as_deref())?;
     let mut cache = Cache::new(store, package.hash());
     let provider = Rc::new(Forward::new(package, cache.protocol(), sockets_in).await?);
     cache.set_protocol(provider.protocol());

@@ -9,7 +9,7 @@ use crate::plugin::grpc::Call;
 use crate::plugin::{Method, Protocol, Schemas};
 use crate::policy::lint::schemas::Provider;
 use crate::value::Block;
-use crate::workspace::{Locked, Workspace};
+use crate::workspace::{Locked, WorkingFolder};
 
 /// An installed provider with its schemas.
 pub struct Installed {
@@ -23,12 +23,12 @@ impl Installed {
     }
 
     /// For a command that has no Terraform to ask. Blocks until the cache or the provider has answered.
-    pub fn ask(workspace: &Workspace, locked: &Locked) -> Result<Self> {
-        super::block_on(Self::fetch(workspace, locked))
+    pub fn ask(working_folder: &WorkingFolder, locked: &Locked) -> Result<Self> {
+        super::block_on(Self::fetch(working_folder, locked))
     }
 
-    pub(super) async fn fetch(workspace: &Workspace, locked: &Locked) -> Result<Self> {
-        let (provider, stack) = super::lower_layers(workspace, locked, None).await?;
+    pub(super) async fn fetch(working_folder: &WorkingFolder, locked: &Locked) -> Result<Self> {
+        let (provider, stack) = super::lower_layers(working_folder, locked, None).await?;
         let schemas = fetch(&stack, provider.protocol()).await;
         provider.stop().await;
         Ok(Self::new(locked, schemas?))

@@ -78,11 +78,11 @@ pub fn hash_ahead(launch: &Launch) {
     let is_needed = launch.invocation.uses_policy() && !launch.proxied.is_empty();
     let store = is_needed.then(Store::from_env).and_then(Result::ok).filter(Store::is_usable);
     let Some(store) = store else { return };
-    let (workspace, folder) = (launch.workspace.clone(), launch.folder().to_owned());
+    let (working_folder, folder) = (launch.working_folder.clone(), launch.folder().to_owned());
     _ = std::thread::Builder::new().spawn(move || {
-        for locked in workspace.locked().unwrap_or_default() {
+        for locked in working_folder.locked().unwrap_or_default() {
             let hash = |package| Verified::checksummed(package, &locked, &store, Some(&folder));
-            _ = workspace.package(&locked).and_then(hash);
+            _ = working_folder.package(&locked).and_then(hash);
         }
     });
 }

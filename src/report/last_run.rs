@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::os::{atomic, files};
-use crate::workspace::Workspace;
+use crate::workspace::WorkingFolder;
 
 const FOLDER: &str = "last-run.v1";
 const PLANNED: &str = "planned";
@@ -31,7 +31,7 @@ pub struct LastRun {
 }
 
 impl LastRun {
-    pub fn of(folder: &Workspace, workspace: &str) -> Self {
+    pub fn of(folder: &WorkingFolder, workspace: &str) -> Self {
         Self {
             folder: folder.own_data().join(FOLDER),
             name: files::short_digest(workspace.as_bytes()),

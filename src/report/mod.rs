@@ -19,7 +19,7 @@ use crate::engine::{Effect, Report, Severity};
 use crate::plugin::messages::Diagnostic;
 use crate::policy::Kind;
 use crate::value::{Text, WITHHELD};
-use crate::workspace::{Locked, Workspace};
+use crate::workspace::{Locked, WorkingFolder};
 use last_run::{LastRun, Planned};
 use log::{Entry, Log};
 use message::Explain;
@@ -54,7 +54,7 @@ pub struct Reporter {
 impl Reporter {
     pub fn new(
         run_id: &str,
-        folder: &Workspace,
+        folder: &WorkingFolder,
         workspace: &str,
         log: &Path,
         relay: Option<&Relay>,

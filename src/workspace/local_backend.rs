@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use serde_json::Value as Json;
 
-use super::Workspace;
+use super::WorkingFolder;
 use super::state::selected_workspace;
 use crate::os::{atomic, files};
 
@@ -20,8 +20,8 @@ pub struct Backup {
 
 impl Backup {
     /// `None` if the state is in another backend.
-    pub fn read(workspace: &Workspace) -> Result<Option<Self>> {
-        let Some(mut path) = state_path(workspace) else { return Ok(None) };
+    pub fn read(working_folder: &WorkingFolder) -> Result<Option<Self>> {
+        let Some(mut path) = state_path(working_folder) else { return Ok(None) };
         path.as_mut_os_string().push(".backup");
         let content = match fs::read(&path) {
             Err(error) if error.kind() == NotFound => None,
@@ -42,15 +42,15 @@ impl Backup {
 
 /// Where the local backend keeps the selected workspace's state, by what `init` left in the data folder.
 /// `None` for another backend.
-pub fn state_path(workspace: &Workspace) -> Option<PathBuf> {
-    let settings = fs::read(workspace.data_dir.join("terraform.tfstate")).unwrap_or_default();
+pub fn state_path(working_folder: &WorkingFolder) -> Option<PathBuf> {
+    let settings = fs::read(working_folder.data_dir.join("terraform.tfstate")).unwrap_or_default();
     let initialised: Json = serde_json::from_slice(&settings).unwrap_or_default();
     let text = |pointer| initialised.pointer(pointer)?.as_str().filter(|text| !text.is_empty());
     if text("/backend/type").is_some_and(|backend| backend != "local") {
         return None;
     }
-    let folder = &workspace.folder;
-    Some(match selected_workspace(workspace).as_str() {
+    let folder = &working_folder.path;
+    Some(match selected_workspace(working_folder).as_str() {
         "default" => folder.join(text("/backend/config/path").unwrap_or("terraform.tfstate")),
         name => {
             let all = text("/backend/config/workspace_dir").unwrap_or("terraform.tfstate.d");

@@ -29,23 +29,23 @@ use crate::os::own_folder;
 
 /// A folder that Terraform runs in.
 #[derive(Clone, Debug)]
-pub struct Workspace {
+pub struct WorkingFolder {
     /// Absolute, with links resolved.
-    pub folder: PathBuf,
+    pub path: PathBuf,
     /// `.terraform`, or what `TF_DATA_DIR` names.
     pub data_dir: PathBuf,
 }
 
-impl Workspace {
+impl WorkingFolder {
     pub fn open(folder: &Path) -> Result<Self> {
         let folder = (folder.canonicalize())
             .with_context(|| format!("cannot open the working folder {}", folder.display()))?;
         let data_dir = folder.join(env_path("TF_DATA_DIR").unwrap_or_else(|| ".terraform".into()));
-        Ok(Self { folder, data_dir })
+        Ok(Self { path: folder, data_dir })
     }
 
     pub fn lock_file(&self) -> PathBuf {
-        self.folder.join(".terraform.lock.hcl")
+        self.path.join(".terraform.lock.hcl")
     }
 
     /// The providers in the lock file. There are none if there is no such file.
@@ -131,10 +131,10 @@ mod tests {
 
     fn launched(locked: &[&str], launched_as: &str) -> Result<String> {
         let folder = tempfile::tempdir().unwrap();
-        let workspace = Workspace::open(folder.path()).unwrap();
+        let working_folder = WorkingFolder::open(folder.path()).unwrap();
         let entry = |address| format!("provider \"{address}\" {{ version = \"1.0.0\" }}\n");
-        std::fs::write(workspace.lock_file(), locked.iter().map(entry).collect::<String>())?;
-        Ok(workspace.provider_for(Path::new(launched_as))?.address.to_string())
+        std::fs::write(working_folder.lock_file(), locked.iter().map(entry).collect::<String>())?;
+        Ok(working_folder.provider_for(Path::new(launched_as))?.address.to_string())
     }
 
     #[test]

@@ -35,7 +35,7 @@ pub fn finish(launch: &Launch, status: ExitStatus) {
 fn store(launch: &Launch) -> Result<()> {
     let mut catch_ups: Vec<CatchUp> = notes::read(launch.folder())?;
     if let Some(name) = launch.invocation.plan_to_apply() {
-        let privates = plan_file::privates(&launch.workspace.folder.join(name))
+        let privates = plan_file::privates(&launch.working_folder.path.join(name))
             .with_context(|| format!("cannot read {}", name.display()))?;
         catch_ups.extend(privates.iter().flatten().filter_map(CatchUp::planned));
     }
@@ -60,7 +60,7 @@ fn store(launch: &Launch) -> Result<()> {
 fn check_saved(launch: &Launch) -> Result<()> {
     let Some(name) = launch.invocation.plan_to_save() else { return Ok(()) };
     if !notes::read::<CatchUp>(launch.folder())?.is_empty() {
-        let privates = plan_file::privates(&launch.workspace.folder.join(name))?;
+        let privates = plan_file::privates(&launch.working_folder.path.join(name))?;
         ensure!(
             privates.is_some(),
             "they cannot be read from an encrypted plan when it is applied"

@@ -19,12 +19,12 @@ pub fn check(launch: &Launch) -> Result<()> {
     let Some(name) = launch.invocation.plan_to_apply() else {
         return Ok(());
     };
-    let (path, name) = (launch.workspace.folder.join(name), name.display());
+    let (path, name) = (launch.working_folder.path.join(name), name.display());
     if !path.is_file() || launch.invocation.is_terragrunt() {
         return Ok(());
     }
     let now = Stamp::new(&launch.run, &launch.policy.digest);
-    let then = Stamp::read(&launch.workspace, &path);
+    let then = Stamp::read(&launch.working_folder, &path);
     let planned_in = then.as_ref().and_then(|then| then.workspace.clone());
     if let Some(selected) = &now.workspace
         && let Some(planned_in) = planned_in.or_else(|| plan_file::workspace(&path))
@@ -94,7 +94,7 @@ impl Output {
     pub fn of(launch: &Launch) -> Option<Self> {
         let name =
             launch.invocation.plan_to_save().filter(|_| !launch.invocation.is_terragrunt())?;
-        let path = launch.workspace.folder.join(name);
+        let path = launch.working_folder.path.join(name);
         Some(Self { before: version(&path), path })
     }
 
@@ -105,9 +105,9 @@ impl Output {
         }
         let mut stamp = Stamp::new(&launch.run, &launch.policy.digest);
         // The run of the CLI inside a wrapper knows its workspace.
-        let inner = || Stamp::read(&launch.workspace, &self.path)?.workspace;
+        let inner = || Stamp::read(&launch.working_folder, &self.path)?.workspace;
         stamp.workspace = stamp.workspace.or_else(inner);
-        stamp.write(&launch.workspace, &self.path)
+        stamp.write(&launch.working_folder, &self.path)
     }
 
     /// Fails if the apply could not read from the plan all that it needs.

@@ -37,16 +37,16 @@ pub struct Source {
 impl Source {
     /// `None` for a command that plans no object of the folder's state. `test` has states of its own.
     pub fn of(launch: &Launch) -> Result<Option<Self>> {
-        let Launch { invocation, workspace, run, .. } = launch;
+        let Launch { invocation, working_folder, run, .. } = launch;
         if !matches!(invocation.subcommand(), Some("plan" | "apply" | "destroy")) {
             return Ok(None);
         }
-        let usual = local_backend::state_path(workspace);
+        let usual = local_backend::state_path(working_folder);
         let named = launch.last_option("state").filter(|_| usual.is_some());
         let saved_plan = invocation.plan_to_apply().filter(|_| run.applies_saved_plan);
         Ok(Some(Self {
-            saved_plan: saved_plan.map(|name| workspace.folder.join(name)),
-            file: named.map(|name| workspace.folder.join(name)).or(usual),
+            saved_plan: saved_plan.map(|name| working_folder.path.join(name)),
+            file: named.map(|name| working_folder.path.join(name)).or(usual),
             pull: named.is_none().then(|| launch.pull()).transpose()?,
         }))
     }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::launch::plan_file::PlanFile;
 use crate::launch::{Invocation, Launch};
 use crate::os::parent;
-use crate::workspace::Workspace;
+use crate::workspace::WorkingFolder;
 use crate::workspace::configuration::has_test_modules;
 use crate::workspace::configuration::types::Types;
 
@@ -27,14 +27,17 @@ pub struct Caller {
 }
 
 impl Caller {
-    pub fn of_this_proxy(workspace: &Workspace) -> Option<Self> {
-        Some(Self { process: parent::id(), command: Invocation::of_parent()?.digest(workspace) })
+    pub fn of_this_proxy(working_folder: &WorkingFolder) -> Option<Self> {
+        Some(Self {
+            process: parent::id(),
+            command: Invocation::of_parent()?.digest(working_folder),
+        })
     }
 }
 
 pub struct UsedTypes {
     command: String,
-    workspace: Workspace,
+    working_folder: WorkingFolder,
     /// The CLI that asked first. A script may change the files before it runs the command again.
     process: Option<String>,
     reading: Option<JoinHandle<Option<Types>>>,
@@ -45,22 +48,22 @@ pub struct UsedTypes {
 impl UsedTypes {
     /// `None` if the command may need any schema.
     pub fn of(launch: &Launch) -> Option<Self> {
-        let Launch { invocation, workspace, .. } = launch;
+        let Launch { invocation, working_folder, .. } = launch;
         let is_bounded = match invocation.subcommand()? {
             "apply" if launch.run.applies_saved_plan => true,
             "plan" | "apply" | "destroy" => !invocation.has_operands(),
-            "validate" => !invocation.has_operands() && !has_test_modules(workspace),
+            "validate" => !invocation.has_operands() && !has_test_modules(working_folder),
             _ => false,
         };
         let is_plain = |name: &[u8]| PLAIN_OPTIONS.split(' ').any(|plain| name == plain.as_bytes());
         if !is_bounded || !invocation.option_names().all(is_plain) {
             return None;
         }
-        let saved = invocation.plan_to_apply().map(|name| workspace.folder.join(name));
-        let (is_saved, folder) = (saved.is_some(), workspace.clone());
+        let saved = invocation.plan_to_apply().map(|name| working_folder.path.join(name));
+        let (is_saved, folder) = (saved.is_some(), working_folder.clone());
         let reading = thread::Builder::new().spawn(move || read(&folder, saved)).ok();
-        let (command, workspace) = (invocation.digest(workspace), workspace.clone());
-        Some(Self { command, workspace, process: None, reading, is_saved, types: None })
+        let (command, working_folder) = (invocation.digest(working_folder), working_folder.clone());
+        Some(Self { command, working_folder, process: None, reading, is_saved, types: None })
     }
 
     /// `None` in any doubt.
@@ -74,7 +77,7 @@ impl UsedTypes {
         if let Some(reading) = self.reading.take() {
             let mut types = reading.join().ok()??;
             if !self.is_saved {
-                types.extend(Types::configured(&self.workspace)?);
+                types.extend(Types::configured(&self.working_folder)?);
             }
             self.types = Some(types);
         }
@@ -82,9 +85,9 @@ impl UsedTypes {
     }
 }
 
-fn read(workspace: &Workspace, saved_plan: Option<PathBuf>) -> Option<Types> {
+fn read(working_folder: &WorkingFolder, saved_plan: Option<PathBuf>) -> Option<Types> {
     match saved_plan {
         Some(path) => PlanFile::open(&path).ok()??.configured_types(),
-        None => Types::configured(workspace),
+        None => Types::configured(working_folder),
     }
 }

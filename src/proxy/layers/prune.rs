@@ -15,7 +15,7 @@ use crate::plugin::Method;
 use crate::plugin::grpc::{Call, Reply};
 use crate::plugin::wire::{self, Field, Malformed};
 use crate::proxy::stack::{Middleware, Stack};
-use crate::workspace::Workspace;
+use crate::workspace::WorkingFolder;
 use crate::workspace::configuration::types::{Declared, Types};
 
 /// The maps by type name in the reply to the schema call. The others are small, and stay whole.
@@ -29,17 +29,17 @@ const MAP_KEY: u32 = 1;
 pub struct Prune {
     /// `None` serves all.
     desk: Option<Desk>,
-    workspace: Workspace,
+    working_folder: WorkingFolder,
     served: OnceCell<Option<Types>>,
 }
 
 impl Prune {
-    pub fn new(desk: Option<Desk>, workspace: Workspace) -> Self {
-        Self { desk, workspace, served: OnceCell::new() }
+    pub fn new(desk: Option<Desk>, working_folder: WorkingFolder) -> Self {
+        Self { desk, working_folder, served: OnceCell::new() }
     }
 
     async fn choose(&self, schemas: &[u8]) -> Option<Types> {
-        let (desk, caller) = (self.desk.as_ref()?, Caller::of_this_proxy(&self.workspace)?);
+        let (desk, caller) = (self.desk.as_ref()?, Caller::of_this_proxy(&self.working_folder)?);
         let query = Query::Types { caller, schema_bytes: schemas.len() };
         let types = desk.ask::<Option<Types>>(&query).await.ok()??;
         let offered = [RESOURCES, DATA_SOURCES].map(|map| names(schemas, map));

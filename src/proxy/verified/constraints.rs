@@ -11,7 +11,7 @@ use crate::plugin::handshake;
 use crate::proxy::layers::cache::Store;
 use crate::workspace::cli_config::Cli;
 use crate::workspace::configuration::requirements;
-use crate::workspace::{Locked, Workspace};
+use crate::workspace::{Locked, WorkingFolder};
 
 /// Fails where the CLI that launched this proxy would have, without the override.
 ///
@@ -21,14 +21,15 @@ pub fn check(locked: &Locked, store: &Store) -> Result<()> {
     if !handshake::is_launched_as_plugin() {
         return Ok(());
     }
-    let workspace = Workspace::open(Path::new("."))?;
+    let working_folder = WorkingFolder::open(Path::new("."))?;
     let provider = format!("{} {}", locked.address, locked.version);
-    let folder = workspace.folder.as_os_str().as_bytes();
+    let folder = working_folder.path.as_os_str().as_bytes();
     let (key, command) = (store.key(&[b"constraints", folder, provider.as_bytes()]), parent::id());
     if store.get(key).is_some_and(|passed| passed == command) {
         return Ok(());
     }
-    let Some(invocation) = Invocation::of_parent().filter(|it| makes_the_check(it, &workspace))
+    let Some(invocation) =
+        Invocation::of_parent().filter(|it| makes_the_check(it, &working_folder))
     else {
         return Ok(());
     };
@@ -37,13 +38,13 @@ pub fn check(locked: &Locked, store: &Store) -> Result<()> {
         _ if locked.address.host == Cli::Tofu.registry() => Cli::Tofu,
         named => named.unwrap_or(Cli::Terraform),
     };
-    requirements::check(&workspace, cli, locked)?;
+    requirements::check(&working_folder, cli, locked)?;
     store.put(key, &[command.as_bytes()]);
     Ok(())
 }
 
 /// A saved plan holds its own configuration, and the CLI still refuses it if the lock file has changed.
-fn makes_the_check(invocation: &Invocation, workspace: &Workspace) -> bool {
+fn makes_the_check(invocation: &Invocation, working_folder: &WorkingFolder) -> bool {
     let is = |words: [&str; 2]| invocation.arguments.windows(2).any(|pair| pair == words);
     let outside_an_operation = match invocation.subcommand().unwrap_or_default() {
         "plan" | "destroy" | "refresh" | "query" => return true,
@@ -56,5 +57,5 @@ fn makes_the_check(invocation: &Invocation, workspace: &Workspace) -> bool {
         _ => is(["state", "show"]) || is(["providers", "schema"]),
     };
     // A remote backend makes the check only in a plan or an apply.
-    outside_an_operation && !workspace.has_remote_backend()
+    outside_an_operation && !working_folder.has_remote_backend()
 }

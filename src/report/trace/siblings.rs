@@ -11,7 +11,7 @@ use opentelemetry::trace::{SpanId, TraceId};
 use opentelemetry_sdk::trace::{IdGenerator, RandomIdGenerator};
 
 use crate::os::{files, parent};
-use crate::workspace::Workspace;
+use crate::workspace::WorkingFolder;
 
 /// Holds the id of the last run that gave up. One file for all runs leaves nothing to clean up.
 const MARK: &str = "collector-failed.v1";
@@ -24,7 +24,8 @@ pub struct Siblings {
 
 impl Siblings {
     pub fn of_this_process() -> Self {
-        let mark = Workspace::open(Path::new(".")).ok().map(|found| found.own_data().join(MARK));
+        let mark =
+            WorkingFolder::open(Path::new(".")).ok().map(|found| found.own_data().join(MARK));
         Self { run_id: parent::id(), mark }
     }
 

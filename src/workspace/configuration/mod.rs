@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::Workspace;
+use super::WorkingFolder;
 use super::cli_config::Cli;
 use crate::os::files;
 pub use file::File;
@@ -35,11 +35,11 @@ pub struct Module {
 impl Configuration {
     /// The root module and those that it calls, at any depth. `init`'s list of modules says where
     /// each is, but also keeps some that are no longer called.
-    pub fn read(workspace: &Workspace, cli: Cli) -> Self {
-        let mut installed = installed(workspace).unwrap_or_default();
+    pub fn read(working_folder: &WorkingFolder, cli: Cli) -> Self {
+        let mut installed = installed(working_folder).unwrap_or_default();
         let mut configuration = Self { modules: BTreeMap::new(), is_whole: true };
         let mut calls_in = BTreeMap::new();
-        let mut pending = vec![(String::new(), workspace.folder.clone())];
+        let mut pending = vec![(String::new(), working_folder.path.clone())];
         while let Some((prefix, folder)) = pending.pop() {
             let calls = calls_in.entry(folder).or_insert_with_key(|folder| {
                 let module = Module::read(folder, cli);
@@ -50,7 +50,7 @@ impl Configuration {
             });
             for key in calls.iter().map(|name| format!("{prefix}{name}")) {
                 match installed.remove(&key) {
-                    Some(folder) => pending.push((key + ".", workspace.folder.join(folder))),
+                    Some(folder) => pending.push((key + ".", working_folder.path.join(folder))),
                     None => configuration.is_whole = false,
                 }
             }
@@ -100,12 +100,12 @@ fn in_effect(paths: BTreeSet<PathBuf>, cli: Cli) -> Vec<PathBuf> {
 }
 
 /// Whether a `.tftest.hcl` file may run a module of its own, which `validate` then reads too.
-pub fn has_test_modules(workspace: &Workspace) -> bool {
-    installed(workspace).unwrap_or_default().keys().any(|key| key.starts_with("test."))
+pub fn has_test_modules(working_folder: &WorkingFolder) -> bool {
+    installed(working_folder).unwrap_or_default().keys().any(|key| key.starts_with("test."))
 }
 
 /// The folder of each module that `init` has seen, by a key such as `network.subnets`.
-fn installed(workspace: &Workspace) -> Option<BTreeMap<String, PathBuf>> {
+fn installed(working_folder: &WorkingFolder) -> Option<BTreeMap<String, PathBuf>> {
     #[derive(Deserialize)]
     #[serde(rename_all = "PascalCase")]
     struct Manifest {
@@ -118,7 +118,7 @@ fn installed(workspace: &Workspace) -> Option<BTreeMap<String, PathBuf>> {
         dir: PathBuf,
     }
 
-    let bytes = files::read(&workspace.data_dir.join("modules/modules.json")).ok()?;
+    let bytes = files::read(&working_folder.data_dir.join("modules/modules.json")).ok()?;
     let Manifest { modules } = serde_json::from_slice(&bytes).ok()?;
     Some(modules.into_iter().map(|module| (module.key, module.dir)).collect())
 }

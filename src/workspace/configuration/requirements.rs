@@ -11,7 +11,7 @@ use super::file::{field, text};
 use super::{Configuration, Module};
 use crate::workspace::cli_config::Cli;
 use crate::workspace::version::{Constraint, Version};
-use crate::workspace::{Address, Locked, Workspace};
+use crate::workspace::{Address, Locked, WorkingFolder};
 
 /// An entry of `required_providers`, or a `provider` block.
 pub struct Requirement<'m> {
@@ -73,9 +73,9 @@ pub fn of(module: &Module, cli: Cli) -> Vec<Requirement<'_>> {
 }
 
 /// The modules' folders and the files with a requirement that [`check`] has to pass over.
-pub fn unreadable(workspace: &Workspace, cli: Cli) -> BTreeSet<PathBuf> {
+pub fn unreadable(working_folder: &WorkingFolder, cli: Cli) -> BTreeSet<PathBuf> {
     let mut found = BTreeSet::new();
-    for (folder, module) in Configuration::read(workspace, cli).modules {
+    for (folder, module) in Configuration::read(working_folder, cli).modules {
         let unclear = |one: &Requirement| one.address.is_none() || one.constraint().is_none();
         found.extend(of(&module, cli).into_iter().filter(unclear).map(|one| one.file.into()));
         found.extend((!module.is_whole).then_some(folder));
@@ -84,9 +84,9 @@ pub fn unreadable(workspace: &Workspace, cli: Cli) -> BTreeSet<PathBuf> {
 }
 
 /// Fails if the configuration is sure to exclude the version that is `locked`.
-pub fn check(workspace: &Workspace, cli: Cli, locked: &Locked) -> Result<()> {
+pub fn check(working_folder: &WorkingFolder, cli: Cli, locked: &Locked) -> Result<()> {
     let Some(version) = Version::parse(&locked.version) else { return Ok(()) };
-    let configuration = Configuration::read(workspace, cli);
+    let configuration = Configuration::read(working_folder, cli);
     // A file that was not read could override any other of its module.
     let modules = configuration.modules.values().filter(|module| module.is_whole);
     let (mut unmet, mut is_required) = (String::new(), false);
@@ -99,7 +99,7 @@ pub fn check(workspace: &Workspace, cli: Cli, locked: &Locked) -> Result<()> {
                 may_be_named |= constraint.names(&version);
                 if !constraint.admits(&version) {
                     let Requirement { file, version: wanted, .. } = requirement;
-                    let file = file.strip_prefix(&workspace.folder).unwrap_or(file).display();
+                    let file = file.strip_prefix(&working_folder.path).unwrap_or(file).display();
                     _ = write!(unmet, "\n  - {file} requires {:?}", wanted.unwrap_or_default());
                 }
             }

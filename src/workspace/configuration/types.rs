@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::file::{Block, Body};
 use super::{Configuration, File};
 use crate::value::Text;
-use crate::workspace::Workspace;
+use crate::workspace::WorkingFolder;
 use crate::workspace::cli_config::Cli;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -29,12 +29,12 @@ pub struct Declared {
 
 impl Types {
     /// Those of every module, whichever CLI reads it. `None` in any doubt.
-    pub fn configured(workspace: &Workspace) -> Option<Self> {
+    pub fn configured(working_folder: &WorkingFolder) -> Option<Self> {
         let mut types = Self::default();
         // OpenTofu is sometimes installed under Terraform's name.
         for cli in [Cli::Tofu, Cli::Terraform] {
             let configuration =
-                Some(Configuration::read(workspace, cli)).filter(|it| it.is_whole)?;
+                Some(Configuration::read(working_folder, cli)).filter(|it| it.is_whole)?;
             let files = || configuration.modules.values().flat_map(|module| &module.files);
             files().try_for_each(|file| types.add(file))?;
             if !files().any(File::is_for_tofu) {

@@ -16,7 +16,7 @@ use crate::policy::lint::types;
 use crate::proxy::layers::errors::add_diagnostics;
 use crate::proxy::schemas::Installed;
 use crate::proxy::stack::Stack;
-use crate::workspace::Workspace;
+use crate::workspace::WorkingFolder;
 
 impl PolicyLayer {
     /// Passes on a launch's first validation or its Configure, and adds the warning if it is due.
@@ -40,13 +40,13 @@ impl PolicyLayer {
     }
 
     async fn misnamed(&self, method: Method) -> Result<Option<Diagnostic>> {
-        let workspace = Workspace::open(".".as_ref())?;
+        let working_folder = WorkingFolder::open(".".as_ref())?;
         let launched_as = PathBuf::from(std::env::args_os().next().unwrap_or_default());
-        let own = workspace.provider_for(&launched_as)?;
-        let (locked, prefix) = (workspace.locked()?, types::prefix(&own.address.name));
+        let own = working_folder.provider_for(&launched_as)?;
+        let (locked, prefix) = (working_folder.locked()?, types::prefix(&own.address.name));
         let names: Vec<&str> = locked.iter().map(|one| &*one.address.name).collect();
         let named = types::meant_for(self.policy, prefix, &names);
-        if named.is_empty() || !self.is_first(&workspace, prefix, method) {
+        if named.is_empty() || !self.is_first(&working_folder, prefix, method) {
             return Ok(None);
         }
         let mut providers = vec![Installed::new(&own, self.catalog.schemas().await?.clone())];
@@ -55,7 +55,7 @@ impl PolicyLayer {
                 && named.iter().any(|named| named.problem(&providers).is_some())
             {
                 // The CLI tells of a provider that cannot be started, if it needs that one.
-                providers.extend(Installed::fetch(&workspace, sibling).await.ok());
+                providers.extend(Installed::fetch(&working_folder, sibling).await.ok());
             }
         }
         let lines = named.iter().filter_map(|named| {
@@ -72,8 +72,9 @@ impl PolicyLayer {
 
     /// Whether no validation of this CLI process has looked at the types of `prefix` yet. Where
     /// the mark cannot be left, each launch is on its own.
-    fn is_first(&self, workspace: &Workspace, prefix: &str, method: Method) -> bool {
-        let folder = self.run.folder.clone().unwrap_or_else(|| workspace.own_data().join("runs"));
+    fn is_first(&self, working_folder: &WorkingFolder, prefix: &str, method: Method) -> bool {
+        let folder =
+            self.run.folder.clone().unwrap_or_else(|| working_folder.own_data().join("runs"));
         let mark = folder.join(format!("{}.{prefix}.types", os::parent::id()));
         let is_ours = method == Method::ValidateResource && atomic::create(&mark, &[]).is_ok();
         is_ours || !mark.exists()
