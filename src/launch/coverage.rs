@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, bail};
 use serde_json::Map;
 
+use crate::os::environment;
 use crate::policy::{Layer, Origin, Policy};
 use crate::report::terminal::say;
 use crate::value::Glob;
@@ -53,7 +54,7 @@ impl Coverage {
                 gap(entry.address, format!("dev_overrides at {} replaces it", entry.place))
             })
             .collect();
-        if let Some(json) = std::env::var_os(REATTACH).filter(|json| !json.is_empty()) {
+        if let Some(json) = environment::get(REATTACH) {
             let attached: Option<Map<_, _>> = serde_json::from_slice(json.as_encoded_bytes())
                 .with_context(|| format!("{REATTACH} is not a JSON object"))?;
             for name in attached.unwrap_or_default().keys() {

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail};
 
-use crate::os::{files, links};
+use crate::os::{environment, files, links};
 use crate::workspace::cli_config::Cli;
 use crate::workspace::{WorkingFolder, local_backend};
 
@@ -77,7 +77,7 @@ impl Invocation {
         let chdir = chdir.map(|(at, folder)| (at, PathBuf::from(folder)));
         let chdir = chdir.filter(|(_, folder)| !folder.as_os_str().is_empty());
         let chdir = chdir.map(|(at, folder)| (arguments.remove(at), folder).1);
-        let words = with_environment(&arguments, |name| std::env::var_os(name));
+        let words = with_environment(&arguments, |name| environment::get(name));
         Ok(Self { program, cli, chdir, arguments, words })
     }
 
@@ -218,7 +218,7 @@ fn parent_words() -> Option<Vec<OsString>> {
 }
 
 fn depth() -> u32 {
-    std::env::var(DEPTH_VARIABLE).ok().and_then(|depth| depth.parse().ok()).unwrap_or(0)
+    environment::text(DEPTH_VARIABLE).and_then(|depth| depth.parse().ok()).unwrap_or(0)
 }
 
 /// The program that `name` means, passing over trueplan's own shims.

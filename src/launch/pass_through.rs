@@ -6,7 +6,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::process::Command;
 
-use crate::os::{files, links};
+use crate::os::{environment, files, links};
 use crate::workspace::cli_config::Cli;
 
 /// A digest of the run's own call, and the program that has it now.
@@ -24,7 +24,7 @@ pub fn mark(command: &mut Command) {
 
 /// What the shim `name` is to become, if it got the very call that its run made.
 pub fn next_cli(name: &OsStr, arguments: &[OsString]) -> Option<Command> {
-    let call = std::env::var(VARIABLE).ok()?;
+    let call = environment::text(VARIABLE)?;
     let caller = Path::new(call.strip_prefix(&digest(arguments.iter().map(OsString::as_os_str)))?);
     let programs: Vec<_> = links::real_programs(name.as_ref()).collect();
     let after = programs.iter().rposition(|program| program == caller).map_or(0, |at| at + 1);

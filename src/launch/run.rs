@@ -11,13 +11,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::launch::coordinator::Desk;
 use crate::launch::parent;
-use crate::os::{self, atomic, clock::today};
+use crate::os::{self, atomic, clock::today, environment};
 use crate::policy::{self, Layer, Mode, Policy, Rule, Source, hex};
 use crate::report::relay::Relay;
 use crate::value::Text;
+use crate::workspace::WorkingFolder;
 use crate::workspace::layers::{self, unread};
 use crate::workspace::state::selected_workspace;
-use crate::workspace::{WorkingFolder, env_path};
 
 /// Names the private folder of the run that a process belongs to.
 const FOLDER_VARIABLE: &str = "TRUEPLAN_RUN";
@@ -106,7 +106,7 @@ impl Run {
     ) -> Result<Self> {
         let mut id = [0; 8];
         getrandom::fill(&mut id).ok().context("the system gives no random numbers")?;
-        let outer = env_path(FOLDER_VARIABLE).and_then(|folder| Self::load(&folder).ok());
+        let outer = environment::path(FOLDER_VARIABLE).and_then(|folder| Self::load(&folder).ok());
         let mut run = match outer {
             Some(outer) => outer.within(working_folder, policies)?,
             None => {
@@ -125,7 +125,7 @@ impl Run {
 
     /// The run that this launch of the proxy belongs to.
     pub fn current(working_folder: &WorkingFolder) -> Result<Self> {
-        let Some(folder) = env_path(FOLDER_VARIABLE) else {
+        let Some(folder) = environment::path(FOLDER_VARIABLE) else {
             let mut run = Self::from_disk(working_folder, &[])?;
             run.id = os::parent::id();
             run.today = parent::agree(working_folder, &run.id, &run.sources, run.today)?;
@@ -140,7 +140,7 @@ impl Run {
         if run.wraps || run.working_folder != working_folder.path || run.workspace != selected {
             (run.workspace, run.desk) = (selected, None);
         }
-        if let Ok(task) = std::env::var(TASK_VARIABLE) {
+        if let Some(task) = environment::text(TASK_VARIABLE) {
             run.task = serde_json::from_str(&task).context(TASK_VARIABLE)?;
         }
         Ok(run)
@@ -232,7 +232,7 @@ impl Run {
             self.sources.retain(|source| source.layer == Layer::Organisation);
             self.sources.extend(project);
         }
-        let shares_log = env_path(LOG_VARIABLE).is_some() && !is_changed(LOG_VARIABLE);
+        let shares_log = environment::path(LOG_VARIABLE).is_some() && !is_changed(LOG_VARIABLE);
         Ok(Self {
             workspace: selected_workspace(working_folder),
             working_folder: working_folder.path.clone(),
@@ -276,16 +276,12 @@ impl Run {
 
 fn variables() -> BTreeMap<String, Option<OsString>> {
     let names = [POLICY_VARIABLE, ORGANISATION_VARIABLE, LOG_VARIABLE];
-    names.map(|name| (name.into(), env_path(name).map(OsString::from))).into()
+    names.map(|name| (name.into(), environment::path(name).map(OsString::from))).into()
 }
 
 fn mode() -> Result<Mode> {
-    let value = std::env::var_os("TRUEPLAN_MODE").unwrap_or_default();
-    match value.to_string_lossy().trim().to_lowercase().as_str() {
-        "" | "enforce" => Ok(Mode::Enforce),
-        "audit" => Ok(Mode::Audit),
-        _ => bail!("TRUEPLAN_MODE is {value:?}. Set it to \"enforce\" or \"audit\", or unset it"),
-    }
+    let modes = [("enforce", Mode::Enforce), ("audit", Mode::Audit)];
+    Ok(environment::choice("TRUEPLAN_MODE", &modes)?.unwrap_or(Mode::Enforce))
 }
 
 #[cfg(test)]

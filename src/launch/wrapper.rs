@@ -9,9 +9,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::{FOLDER_PREFIX, Invocation};
-use crate::os::links;
+use crate::os::{environment, links};
 use crate::workspace::cli_config::Cli;
-use crate::workspace::env_path;
 
 /// The ways to tell Terragrunt where the CLI is, in its present and its former spelling.
 const OPTIONS: [&str; 2] = ["--tf-path", "--terragrunt-tfpath"];
@@ -24,7 +23,7 @@ pub fn shims(invocation: &mut Invocation, folder: &Path) -> Result<Vec<(OsString
     let shims = Shims::under(folder);
     let mut environment = vec![("PATH".into(), path_with_shims(folder)?)];
     for name in VARIABLES {
-        if let Some(program) = env_path(name) {
+        if let Some(program) = environment::path(name) {
             environment.push((name.into(), shims.wrap(&program)?));
         }
     }
@@ -50,7 +49,7 @@ pub fn path_with_shims(folder: &Path) -> Result<OsString> {
     for cli in Cli::present() {
         links::make(&shims.front.join(cli.name()), &links::this_binary()?)?;
     }
-    let rest = std::env::var_os("PATH").unwrap_or_else(|| DEFAULT_PATH.into());
+    let rest = environment::get("PATH").unwrap_or_else(|| DEFAULT_PATH.into());
     let path = [shims.front, shims.real].into_iter().chain(std::env::split_paths(&rest));
     std::env::join_paths(path).context("TMPDIR holds a `:`, which PATH cannot")
 }

@@ -1,7 +1,8 @@
-//! Files, links, streams, signals, the clock and the parent process.
+//! Files, links, streams, signals, the clock, the environment and the parent process.
 
 pub mod atomic;
 pub mod clock;
+pub mod environment;
 pub mod files;
 pub mod links;
 pub mod own_folder;

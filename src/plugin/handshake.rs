@@ -8,6 +8,7 @@ use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 
 use super::Protocol;
+use crate::os::environment;
 
 /// By this a provider knows that Terraform, and not a person, started it.
 pub const COOKIE: (&str, &str) =
@@ -16,12 +17,12 @@ pub const VERSIONS: &str = "PLUGIN_PROTOCOL_VERSIONS";
 pub const CLIENT_CERTIFICATE: &str = "PLUGIN_CLIENT_CERT";
 
 pub fn is_launched_as_plugin() -> bool {
-    std::env::var(COOKIE.0).is_ok_and(|cookie| cookie == COOKIE.1)
+    environment::text(COOKIE.0).is_some_and(|cookie| cookie == COOKIE.1)
 }
 
 /// The protocols that the parent speaks and trueplan knows, oldest first; both if it names neither.
 pub fn offered() -> Vec<Protocol> {
-    let named = std::env::var(VERSIONS).unwrap_or_default();
+    let named = environment::text(VERSIONS).unwrap_or_default();
     let named: Vec<_> = named.split(',').filter_map(Protocol::parse).collect();
     [Protocol::V5, Protocol::V6]
         .into_iter()
@@ -31,7 +32,7 @@ pub fn offered() -> Vec<Protocol> {
 
 /// The parent's certificate; `None` if it has turned TLS off.
 pub fn parent_certificate() -> Result<Option<CertificateDer<'static>>> {
-    let pem = std::env::var_os(CLIENT_CERTIFICATE).filter(|pem| !pem.is_empty());
+    let pem = environment::get(CLIENT_CERTIFICATE);
     let certificate =
         pem.map(|pem| CertificateDer::from_pem_slice(pem.as_encoded_bytes())).transpose();
     certificate.with_context(|| format!("{CLIENT_CERTIFICATE} is not a certificate"))

@@ -6,6 +6,7 @@ use std::io::{PipeReader, Read, Write};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+use crate::os::environment;
 use tokio::sync::oneshot;
 
 /// How much of what a provider prints while starting is kept for an error message.
@@ -18,7 +19,7 @@ const PATIENCE: Duration = Duration::from_millis(300);
 /// An SDK traces every step unless told otherwise. Writing and parsing that is a third of a large plan.
 pub fn quiet_sdk() -> Option<(&'static str, &'static str)> {
     let is_about_logs = |name: &str| name.starts_with("TF_LOG") || name == "TF_TEMP_LOG_PATH";
-    let is_wanted = std::env::vars_os()
+    let is_wanted = environment::all()
         .any(|(name, value)| !value.is_empty() && name.to_str().is_some_and(is_about_logs));
     (!is_wanted).then_some(("TF_LOG_SDK", "off"))
 }

@@ -1,8 +1,9 @@
 //! Reports as the warnings and errors that Terraform shows.
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use crate::engine::{Effect, Report, Severity};
+use crate::os::environment;
 use crate::plugin::messages::{Diagnostic, diagnostic::Level};
 use crate::policy::{Kind, Mode};
 use crate::value::Redacted;
@@ -27,16 +28,8 @@ pub enum Explain {
 
 impl Explain {
     pub fn from_env() -> Result<Self> {
-        let value = std::env::var_os("TRUEPLAN_EXPLAIN").unwrap_or_default();
-        match value.to_string_lossy().trim().to_lowercase().as_str() {
-            "" => Ok(Self::Lines),
-            "rule" => Ok(Self::Rule),
-            "each" => Ok(Self::Each),
-            "off" => Ok(Self::Off),
-            _ => bail!(
-                "TRUEPLAN_EXPLAIN is {value:?}. Set it to \"each\", \"rule\" or \"off\", or unset it"
-            ),
-        }
+        let ways = [("each", Self::Each), ("rule", Self::Rule), ("off", Self::Off)];
+        Ok(environment::choice("TRUEPLAN_EXPLAIN", &ways)?.unwrap_or(Self::Lines))
     }
 
     /// `object` is like no other's name, because Terraform drops a warning that repeats another.

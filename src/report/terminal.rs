@@ -5,9 +5,8 @@ use std::io::{self, IsTerminal, Write};
 
 use annotate_snippets::Renderer;
 
-use crate::os::streams;
+use crate::os::{environment, streams};
 use crate::policy::Problems;
-use crate::workspace::env_path;
 
 /// Tells the user something on stderr, which may be closed.
 pub fn say(message: impl Display) {
@@ -25,7 +24,7 @@ pub fn print(data: impl Display) -> io::Result<()> {
 
 /// Writes problems to stderr, in colour if that is a terminal which wants it.
 pub fn show(problems: &Problems) {
-    let is_plain = env_path("NO_COLOR").is_some() || !io::stderr().is_terminal();
+    let is_plain = environment::path("NO_COLOR").is_some() || !io::stderr().is_terminal();
     let renderer = if is_plain { Renderer::plain() } else { Renderer::styled() };
     if !problems.0.is_empty() {
         _ = writeln!(io::stderr(), "{}\n", problems.render(&renderer));

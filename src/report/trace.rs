@@ -10,7 +10,6 @@ mod siblings;
 mod spool;
 
 use std::collections::HashMap;
-use std::env;
 use std::path::Path;
 use std::sync::OnceLock;
 use std::time::Duration;
@@ -27,6 +26,7 @@ use tracing_subscriber::filter::filter_fn;
 use tracing_subscriber::layer::SubscriberExt;
 
 use super::terminal::say;
+use crate::os::environment;
 use sender::Sender;
 use siblings::Siblings;
 
@@ -157,5 +157,5 @@ pub fn child_env(span: &tracing::Span) -> Vec<(String, String)> {
 
 /// OpenTelemetry treats an empty variable as unset.
 fn variable(name: &str) -> Option<String> {
-    env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+    environment::text(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }

@@ -25,7 +25,7 @@ pub use address::Address;
 pub use lock::Locked;
 pub use package::Package;
 
-use crate::os::own_folder;
+use crate::os::{environment, own_folder};
 
 /// A folder that Terraform runs in.
 #[derive(Clone, Debug)]
@@ -40,7 +40,8 @@ impl WorkingFolder {
     pub fn open(folder: &Path) -> Result<Self> {
         let folder = (folder.canonicalize())
             .with_context(|| format!("cannot open the working folder {}", folder.display()))?;
-        let data_dir = folder.join(env_path("TF_DATA_DIR").unwrap_or_else(|| ".terraform".into()));
+        let data_dir =
+            folder.join(environment::path("TF_DATA_DIR").unwrap_or_else(|| ".terraform".into()));
         Ok(Self { path: folder, data_dir })
     }
 
@@ -105,7 +106,7 @@ impl WorkingFolder {
 
     /// Where rewrites are logged, unless a run that is under way has settled on another file.
     pub fn log(&self) -> Result<PathBuf> {
-        Ok(match env_path("TRUEPLAN_LOG") {
+        Ok(match environment::path("TRUEPLAN_LOG") {
             Some(path) => std::path::absolute(path)?,
             None => self.own_data().join("rewrites.jsonl"),
         })
@@ -119,11 +120,6 @@ impl WorkingFolder {
 
 /// The cure for a missing or damaged provider. A plain `init` would run under the override.
 const INIT: &str = "`trueplan run -- terraform init` (or `tofu init`)";
-
-/// The path in an environment variable. An empty one counts as unset, as it does for Terraform.
-pub fn env_path(name: &str) -> Option<PathBuf> {
-    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
-}
 
 #[cfg(test)]
 mod tests {

@@ -7,7 +7,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use minisign::{PublicKey, SecretKey};
 
-use crate::os::files;
+use crate::os::{environment, files};
 
 const PASSWORD: &str = "TRUEPLAN_KEY_PASSWORD";
 
@@ -32,7 +32,7 @@ fn secret_key(path: &Path) -> Result<SecretKey> {
     if !key.is_encrypted() {
         return Ok(key);
     }
-    SecretKey::from_box(format!("\n{encoded}").into(), std::env::var(PASSWORD).ok()).with_context(
+    SecretKey::from_box(format!("\n{encoded}").into(), environment::exact(PASSWORD)).with_context(
         || {
             format!(
                 "cannot unlock {}. Type its password at a terminal, or set {PASSWORD}",

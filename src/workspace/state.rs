@@ -10,14 +10,15 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
-use super::{WorkingFolder, env_path};
+use super::WorkingFolder;
+use crate::os::environment;
 
 const FORMAT: u64 = 4;
 
 /// The name of Terraform's selected workspace, which says which of a folder's states is meant.
 pub fn selected_workspace(working_folder: &WorkingFolder) -> String {
     let stored = || std::fs::read_to_string(working_folder.data_dir.join("environment")).ok();
-    let named = env_path("TF_WORKSPACE").map(|name| name.to_string_lossy().into_owned());
+    let named = environment::path("TF_WORKSPACE").map(|name| name.to_string_lossy().into_owned());
     let name = named.or_else(|| Some(stored()?.trim().into()));
     name.filter(|name| !name.is_empty()).unwrap_or_else(|| "default".into())
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::env::home_dir;
 use std::path::{Path, PathBuf};
 
-use crate::os::{files, links};
-use crate::workspace::{Address, env_path};
+use crate::os::{environment, files, links};
+use crate::workspace::Address;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Cli {
@@ -71,7 +71,7 @@ impl Cli {
     pub(super) fn main_file(self) -> Option<PathBuf> {
         let home = home_dir()?;
         let (terraformrc, tofurc) = (home.join(".terraformrc"), home.join(".tofurc"));
-        Some(match (self, env_path("XDG_CONFIG_HOME")) {
+        Some(match (self, environment::path("XDG_CONFIG_HOME")) {
             (Self::Terraform, _) => terraformrc,
             _ if tofurc.exists() => tofurc,
             _ if terraformrc.exists() => terraformrc,
@@ -83,7 +83,7 @@ impl Cli {
     /// Where further `*.tfrc` and `*.tfrc.json` files are.
     pub(super) fn folder(self) -> Option<PathBuf> {
         let usual = home_dir()?.join(".terraform.d");
-        Some(match env_path("XDG_CONFIG_HOME") {
+        Some(match environment::path("XDG_CONFIG_HOME") {
             Some(xdg) if self == Self::Tofu && !usual.exists() => xdg.join("opentofu"),
             _ => usual,
         })
@@ -106,14 +106,15 @@ impl Cli {
 
     fn data_folders(self) -> Vec<PathBuf> {
         let home = home_dir().unwrap_or_default();
-        let xdg = env_path("XDG_DATA_HOME");
+        let xdg = environment::path("XDG_DATA_HOME");
         let mut folders = vec![home.join(".terraform.d")];
         folders.extend(xdg.iter().filter(|_| self == Self::Tofu).map(|xdg| xdg.join("opentofu")));
         if cfg!(target_os = "macos") {
             let support = "Library/Application Support/io.terraform";
             folders.extend([home.join(support), Path::new("/").join(support)]);
         } else {
-            let shared = env_path("XDG_DATA_DIRS").unwrap_or("/usr/local/share:/usr/share".into());
+            let shared =
+                environment::path("XDG_DATA_DIRS").unwrap_or("/usr/local/share:/usr/share".into());
             let own = xdg.unwrap_or_else(|| home.join(".local/share"));
             let all = [own].into_iter().chain(std::env::split_paths(&shared));
             folders.extend(all.map(|folder| folder.join("terraform")));

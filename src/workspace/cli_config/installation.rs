@@ -14,9 +14,9 @@ use serde::{Deserialize, Serialize};
 
 use super::merge::{block, implied_methods, overrides_block, render};
 use super::{Cli, CliConfig, ConfigFile, INSTALLATION, Override, settings};
-use crate::os::{atomic, files, links};
+use crate::os::{atomic, environment, files, links};
+use crate::workspace::Address;
 use crate::workspace::loose_hcl::{self, Item, Term, quote};
-use crate::workspace::{Address, env_path};
 
 /// Holds one folder for each file installed into.
 pub(super) const FOLDER: &str = "trueplan/installs";
@@ -209,7 +209,7 @@ impl ConfigFile {
         if let Some(root) = root.filter(|root| root.is_dir()) {
             return Ok(root.into());
         }
-        let data = env_path("XDG_DATA_HOME").filter(|path| path.is_absolute());
+        let data = environment::path("XDG_DATA_HOME").filter(|path| path.is_absolute());
         let data =
             data.or_else(|| Some(std::env::home_dir()?.join(".local/share"))).context(NO_HOME)?;
         Ok(std::path::absolute(data)?.join(FOLDER).join(identity(&self.path)))

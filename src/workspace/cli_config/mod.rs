@@ -15,7 +15,7 @@ pub use cli::Cli;
 
 use super::loose_hcl::{self, Item, Object, Term};
 use super::{Address, package};
-use crate::os::{files, links};
+use crate::os::{environment, files, links};
 
 const INSTALLATION: &str = "provider_installation";
 const OVERRIDES: &str = "dev_overrides";
@@ -50,8 +50,9 @@ pub struct Override {
 
 impl CliConfig {
     pub fn load(cli: Cli) -> Result<Self> {
-        let named =
-            ["TF_CLI_CONFIG_FILE", "TERRAFORM_CONFIG"].into_iter().find_map(super::env_path);
+        let named = ["TF_CLI_CONFIG_FILE", "TERRAFORM_CONFIG"]
+            .into_iter()
+            .find_map(crate::os::environment::path);
         let main =
             named.clone().or_else(|| cli.main_file()).map(std::path::absolute).transpose()?;
         let mut paths = Vec::from_iter(main.clone());
@@ -150,6 +151,6 @@ fn expand_variables(text: &str) -> String {
     let Some(pattern) = pattern.flatten() else {
         return text.into();
     };
-    let value = |found: &Captures| std::env::var(found.extract::<1>().1[0]).unwrap_or_default();
+    let value = |found: &Captures| environment::text(found.extract::<1>().1[0]).unwrap_or_default();
     pattern.replace_all(text, value).into()
 }

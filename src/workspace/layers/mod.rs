@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::{bundle, env_path};
-use crate::os::files;
+use super::bundle;
+use crate::os::{environment, files};
 use crate::policy::{File, Layer, Problems, Reader, Source};
 
 /// The part of the organisation layer that no environment variable can move.
@@ -18,7 +18,7 @@ const PROJECT_FOLDER: &str = ".trueplan";
 
 /// `given` (from `--policy`), or else what `TRUEPLAN_POLICY` names.
 pub fn named(given: &[PathBuf]) -> Vec<PathBuf> {
-    match env_path("TRUEPLAN_POLICY") {
+    match environment::path("TRUEPLAN_POLICY") {
         Some(list) if given.is_empty() => {
             std::env::split_paths(&list).filter(|path| !path.as_os_str().is_empty()).collect()
         }
@@ -46,7 +46,7 @@ pub(super) fn discovered(folder: &Path) -> Result<Vec<Source>> {
 /// The whole organisation layer, its verified bundles included, for a run in `folder`.
 pub fn organisation(folder: &Path) -> Result<Vec<Source>> {
     let mut all = system(Path::new(SYSTEM_FOLDER), folder)?;
-    if let Some(extra) = env_path("TRUEPLAN_ORG_DIR") {
+    if let Some(extra) = environment::path("TRUEPLAN_ORG_DIR") {
         let extra = extra.canonicalize().with_context(|| {
             format!("cannot open {}, which TRUEPLAN_ORG_DIR names", extra.display())
         })?;

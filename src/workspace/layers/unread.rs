@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::{PROJECT_FOLDER, SYSTEM_FOLDER, named, up_to_repository_root};
-use crate::os::files;
+use crate::os::{environment, files};
 use crate::policy::Source;
-use crate::workspace::{bundle, env_path};
+use crate::workspace::bundle;
 
 /// The most names that one notice lists.
 const MAX_NAMES: usize = 8;
@@ -45,7 +45,7 @@ pub fn of_project(given: &[PathBuf], folder: &Path, sources: &[Source]) -> Vec<S
 
 /// The same for [`super::organisation`].
 pub fn of_organisation(sources: &[Source]) -> Vec<String> {
-    let extra = env_path("TRUEPLAN_ORG_DIR");
+    let extra = environment::path("TRUEPLAN_ORG_DIR");
     let folders = Vec::from_iter([SYSTEM_FOLDER.into()].into_iter().chain(extra.clone()));
     let mut read = paths_of(sources);
     for folder in &folders {

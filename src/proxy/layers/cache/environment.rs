@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 
 use crate::launch::without_shims;
+use crate::os::environment;
 
 /// Variables that differ from one launch or shell to the next and mean nothing to a provider.
 const PASSING: [&str; 7] = [
@@ -46,7 +47,7 @@ fn encode(view: impl Fn(OsString) -> OsString) -> Vec<u8> {
         PASSING.contains(&name) || PASSING_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
     };
     let variables: BTreeMap<_, _> =
-        std::env::vars_os().filter(|(name, _)| !name.to_str().is_some_and(passes)).collect();
+        environment::all().filter(|(name, _)| !name.to_str().is_some_and(passes)).collect();
     let entry = |(name, value): (OsString, OsString)| {
         let value = if name == "PATH" { without_shims(&value) } else { value };
         [name.as_encoded_bytes(), b"=", view(value).as_encoded_bytes(), b"\0"].concat()

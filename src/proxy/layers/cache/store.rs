@@ -9,13 +9,12 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use aws_lc_rs::digest::{Context, Digest, SHA256, SHA256_OUTPUT_LEN};
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use bytes::Bytes;
 
-use crate::os::{atomic, files};
-use crate::workspace::env_path;
+use crate::os::{atomic, environment, files};
 
 /// The folder of this format's entries. Another format gets another.
 const FORMAT: &str = "trueplan-v1";
@@ -38,21 +37,16 @@ pub struct Store {
 pub fn folder() -> Option<PathBuf> {
     let home = || {
         Some(
-            env_path("XDG_CACHE_HOME")
-                .or_else(|| Some(env_path("HOME")?.join(".cache")))?
+            environment::path("XDG_CACHE_HOME")
+                .or_else(|| Some(environment::path("HOME")?.join(".cache")))?
                 .join("trueplan"),
         )
     };
-    Some(env_path("TRUEPLAN_CACHE_DIR").or_else(home)?.join(FORMAT))
+    Some(environment::path("TRUEPLAN_CACHE_DIR").or_else(home)?.join(FORMAT))
 }
 
 pub fn is_on() -> Result<bool> {
-    let value = std::env::var_os("TRUEPLAN_CACHE").unwrap_or_default();
-    match value.to_string_lossy().trim().to_lowercase().as_str() {
-        "" | "on" => Ok(true),
-        "off" => Ok(false),
-        _ => bail!("TRUEPLAN_CACHE is {value:?}. Set it to \"on\" or \"off\", or unset it"),
-    }
+    Ok(environment::choice("TRUEPLAN_CACHE", &[("on", true), ("off", false)])?.unwrap_or(true))
 }
 
 impl Store {
