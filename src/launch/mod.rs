@@ -5,7 +5,7 @@ pub mod coordinator;
 mod coverage;
 mod inbox;
 mod invocation;
-mod parent;
+pub mod once;
 pub mod pass_through;
 pub mod plan_file;
 pub mod release;

@@ -10,8 +10,8 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use crate::launch::coordinator::Desk;
-use crate::launch::parent;
-use crate::os::{self, atomic, clock::today, environment};
+use crate::launch::once::once_per_command;
+use crate::os::{self, atomic, clock::today, environment, files};
 use crate::policy::{self, Layer, Mode, Policy, Rule, Source, hex};
 use crate::report::relay::Relay;
 use crate::value::Text;
@@ -40,6 +40,13 @@ pub enum Task {
     Suggest,
     RecordTests,
     Explain,
+}
+
+impl Task {
+    /// Whether the command learns from the plan of every object.
+    pub fn watches(self) -> bool {
+        matches!(self, Self::Suggest | Self::RecordTests | Self::Explain)
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -76,10 +83,8 @@ pub struct Run {
     /// Whether the command is a wrapper such as Terragrunt, whose CLIs each get a run of their own.
     pub wraps: bool,
     /// Whether the command applies a saved plan, which it does not show again.
-    #[serde(default)]
     pub applies_saved_plan: bool,
     /// The addresses that `-replace` names. Their objects' first Plan call looks like any other.
-    #[serde(default)]
     pub(super) replaced: Vec<Text>,
     /// The folder whose checkout held the organisation's bundles.
     checkout: PathBuf,
@@ -106,7 +111,7 @@ impl Run {
     ) -> Result<Self> {
         let mut id = [0; 8];
         getrandom::fill(&mut id).ok().context("the system gives no random numbers")?;
-        let outer = environment::path(FOLDER_VARIABLE).and_then(|folder| Self::load(&folder).ok());
+        let outer = Self::folder_in_environment().and_then(|folder| Self::load(&folder).ok());
         let mut run = match outer {
             Some(outer) => outer.within(working_folder, policies)?,
             None => {
@@ -125,10 +130,10 @@ impl Run {
 
     /// The run that this launch of the proxy belongs to.
     pub fn current(working_folder: &WorkingFolder) -> Result<Self> {
-        let Some(folder) = environment::path(FOLDER_VARIABLE) else {
+        let Some(folder) = Self::folder_in_environment() else {
             let mut run = Self::from_disk(working_folder, &[])?;
             run.id = os::parent::id();
-            run.today = parent::agree(working_folder, &run.id, &run.sources, run.today)?;
+            run.agree_with_first_launch(working_folder)?;
             return Ok(run);
         };
         let mut run = Self::load(&folder).with_context(|| {
@@ -144,6 +149,25 @@ impl Run {
             run.task = serde_json::from_str(&task).context(TASK_VARIABLE)?;
         }
         Ok(run)
+    }
+
+    /// The private folder of the run that this process belongs to.
+    pub(super) fn folder_in_environment() -> Option<PathBuf> {
+        environment::path(FOLDER_VARIABLE)
+    }
+
+    /// Without `trueplan run`, a run is one command of the CLI. It keeps the date that its first
+    /// launch read, and fails if that launch read another policy.
+    fn agree_with_first_launch(&mut self, working_folder: &WorkingFolder) -> Result<()> {
+        let texts = Vec::from_iter(self.sources.iter().map(|source| (source.layer, &source.text)));
+        let ours = (self.today, files::short_digest(&serde_json::to_vec(&texts)?));
+        if let Ok(Some((today, policy))) = once_per_command(working_folder, "policy", &ours) {
+            if policy != ours.1 {
+                bail!("the policy changed while this command was running. Run the command again");
+            }
+            self.today = today;
+        }
+        Ok(())
     }
 
     /// The compiled policy, with `--skip` and `TRUEPLAN_MODE` applied.
@@ -289,6 +313,21 @@ mod tests {
     use super::*;
 
     #[test]
+    fn later_launches_keep_the_date_and_refuse_another_policy() {
+        let root = tempfile::tempdir().unwrap();
+        let folder = WorkingFolder { path: root.path().into(), data_dir: root.path().into() };
+        let launch = |text: &str, day| {
+            let mut run = Run::from_disk(&folder, &[]).unwrap();
+            run.sources =
+                vec![Source { name: "p".into(), text: text.into(), layer: Layer::Project }];
+            run.today = jiff::civil::date(2030, 1, day);
+            run.agree_with_first_launch(&folder).map(|()| run.today.day())
+        };
+        assert_eq!([1, 2].map(|day| launch("a", day).unwrap()), [1, 1]);
+        assert!(launch("b", 1).unwrap_err().to_string().contains("policy changed"));
+    }
+
+    #[test]
     fn a_snapshot_cannot_drop_or_outlive_the_system_folder() {
         let system = tempfile::tempdir().unwrap();
         let text = "use \"aws\" {}";
@@ -297,7 +336,7 @@ mod tests {
             let source = Source { name: "guard.hcl".into(), text: text.into(), layer };
             let run = serde_json::json!({
                 "version": 1, "id": "", "today": today, "log": "", "sources": [source], "skip": [],
-                "mode": "enforce", "named": false, "wraps": false, "workspace": "default",
+                "applies_saved_plan": false, "replaced": [], "mode": "enforce", "named": false, "wraps": false, "workspace": "default",
                 "checkout": system.path(), "working_folder": "", "variables": {},
             });
             serde_json::from_value::<Run>(run).unwrap().check_against(system.path())

@@ -35,6 +35,11 @@ impl ApplyRequest {
 
 impl ReadReply {
     pub const PRIOR: u32 = 1;
+
+    /// Whether the CLI will take its state for the object's.
+    pub fn is_sound(&self) -> bool {
+        self.deferred.is_none() && !Diagnostic::any_error(&self.diagnostics)
+    }
 }
 
 impl ApplyReply {

@@ -5,6 +5,7 @@
 
 pub mod adopt;
 pub mod catch_up;
+mod covered;
 pub mod holders;
 mod layers;
 pub mod notes;
@@ -23,17 +24,24 @@ use anyhow::{Result, anyhow};
 use tower::ServiceBuilder;
 use tracing::field::Empty;
 
-use crate::launch::{Run, naming};
+use crate::launch::{Run, Task, naming};
 use crate::plugin::{Protocol, handshake};
+use crate::policy::Kind;
 use crate::report::Reporter;
 use crate::report::relay::Message;
 use crate::report::trace::Tracing;
 use crate::workspace::{Locked, WorkingFolder};
+use covered::CoveredTypes;
+use layers::advice::Advice;
 pub use layers::cache;
 use layers::cache::{Cache, Store};
+use layers::errors::{self, Errors};
 use layers::forward::Forward;
-use layers::locate::Locator;
-use layers::{errors, policy, prune, trace};
+use layers::locate::{Locate, Locator};
+use layers::plan_deletes::PlanDeletes;
+use layers::policy::PolicyLayer;
+use layers::prune::Prune;
+use layers::trace::Trace;
 use schemas::Catalog;
 use stack::{Stack, Wrap};
 use verified::Verified;
@@ -89,7 +97,7 @@ async fn serve(launched_as: &Path) -> Result<()> {
 
 async fn assemble(launched_as: &Path, launch: &tracing::Span) -> Result<server::Service> {
     let working_folder = WorkingFolder::open(Path::new("."))?;
-    let run = Run::current(&working_folder)?;
+    let run = Rc::new(Run::current(&working_folder)?);
     if let Some(relay) = &run.relay {
         // It decides only whether the command ends with a remark.
         _ = relay.send(&Message::Proxied);
@@ -109,8 +117,8 @@ async fn assemble(launched_as: &Path, launch: &tracing::Span) -> Result<server::
         &locked,
         &policy.digest,
     )?;
-    let locator = Locator::new(&run, policy);
-    if observe::is_watching(&run) || naming(policy, &locked.address).is_some() {
+    let locator = Rc::new(Locator::new(&run, policy));
+    if run.task.watches() || naming(policy, &locked.address).is_some() {
         locator.begin().await?;
     }
 
@@ -118,15 +126,25 @@ async fn assemble(launched_as: &Path, launch: &tracing::Span) -> Result<server::
     let catalog = Rc::new(Catalog::new(cached.clone(), provider.protocol()));
     let (sockets_in, relay) = (run.folder.clone(), run.relay.clone());
     let desk = cache::is_on()?.then(|| run.desk.clone()).flatten();
+    let types = Rc::new(CoveredTypes::new(policy, run.clone(), catalog.clone()));
+    let has_deny = policy.rules.iter().any(|rule| matches!(rule.kind, Kind::Deny(_)));
+    let plan_deletes =
+        (has_deny || run.task == Task::Explain).then(|| PlanDeletes { catalog: catalog.clone() });
     let stack: Stack = ServiceBuilder::new()
         // Outermost, so that a span covers all the work of a call and sees how it ended.
-        .layer(Wrap::new(trace::Trace::new(launch.clone(), catalog.clone())))
+        .layer(Wrap::new(Trace::new(launch.clone(), catalog.clone())))
         // Turns the failures of the layers below into errors that Terraform shows.
-        .layer(Wrap::new(errors::Errors))
+        .layer(Wrap::new(Errors))
+        // Above the policy, so that it advises only on what the rules have left.
+        .layer(Wrap::new(Advice::new(policy, &run, catalog.clone())))
+        // Above the policy, so that it follows the values that the CLI will send back.
+        .layer(Wrap::new(Locate { locator: locator.clone(), types: types.clone() }))
         // Above the cache, so that what is cached never depends on the policy.
-        .layer(Wrap::new(policy::PolicyLayer::new(policy, run, reporter, catalog, locator)))
+        .layer(Wrap::new(PolicyLayer::new(policy, run, reporter, catalog, locator, types)))
+        // Below the policy, which then sees a provider that plans every delete.
+        .layer(Wrap::optional(plan_deletes))
         // Beside the catalog, so that trueplan itself sees every schema.
-        .layer(Wrap::new(prune::Prune::new(desk, working_folder)))
+        .layer(Wrap::new(Prune::new(desk, working_folder)))
         .service(cached);
     Ok(server::Service {
         stack,

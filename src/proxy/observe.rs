@@ -12,10 +12,6 @@ use crate::launch::{Run, Task};
 use crate::policy::Policy;
 use crate::value::Value;
 
-pub fn is_watching(run: &Run) -> bool {
-    matches!(run.task, Task::Suggest | Task::RecordTests | Task::Explain)
-}
-
 /// Passes what can be learnt from one planned object, and none of its secrets, to the command.
 pub fn planned(run: &Run, observation: &Observation<'_>, policy: &Policy) -> Result<()> {
     match run.task {

@@ -46,11 +46,16 @@ pub trait Middleware: 'static {
 }
 
 /// A [`Middleware`] as a tower layer.
-pub struct Wrap<M>(Rc<M>);
+pub struct Wrap<M>(Option<Rc<M>>);
 
 impl<M> Wrap<M> {
     pub fn new(middleware: M) -> Self {
-        Self(Rc::new(middleware))
+        Self::optional(Some(middleware))
+    }
+
+    /// `None` is no layer at all.
+    pub fn optional(middleware: Option<M>) -> Self {
+        Self(middleware.map(Rc::new))
     }
 }
 
@@ -58,7 +63,7 @@ impl<M: Middleware> tower::Layer<Stack> for Wrap<M> {
     type Service = Stack;
 
     fn layer(&self, next: Stack) -> Stack {
-        let middleware = self.0.clone();
+        let Some(middleware) = self.0.clone() else { return next };
         Stack::new(move |call| {
             let (middleware, next) = (middleware.clone(), next.clone());
             async move { middleware.handle(call, &next).await }

@@ -31,7 +31,7 @@ impl Verified {
         store: &Store,
         run_folder: Option<&Path>,
     ) -> Result<Self> {
-        constraints::check(locked, store)?;
+        constraints::check(locked)?;
         Self::checksummed(package, locked, store, run_folder)
     }
 

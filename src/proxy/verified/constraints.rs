@@ -1,14 +1,12 @@
 //! The check of version constraints, which a CLI leaves out for an overridden provider.
 
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use anyhow::Result;
 
 use crate::launch::Invocation;
-use crate::os::parent;
+use crate::launch::once::{once_per_command, settled};
 use crate::plugin::handshake;
-use crate::proxy::layers::cache::Store;
 use crate::workspace::cli_config::Cli;
 use crate::workspace::configuration::requirements;
 use crate::workspace::{Locked, WorkingFolder};
@@ -17,15 +15,13 @@ use crate::workspace::{Locked, WorkingFolder};
 ///
 /// The CLI reads the configuration once. So the first launch decides for the whole command, and an
 /// edit does not stop an apply that is under way.
-pub fn check(locked: &Locked, store: &Store) -> Result<()> {
+pub fn check(locked: &Locked) -> Result<()> {
     if !handshake::is_launched_as_plugin() {
         return Ok(());
     }
     let working_folder = WorkingFolder::open(Path::new("."))?;
-    let provider = format!("{} {}", locked.address, locked.version);
-    let folder = working_folder.path.as_os_str().as_bytes();
-    let (key, command) = (store.key(&[b"constraints", folder, provider.as_bytes()]), parent::id());
-    if store.get(key).is_some_and(|passed| passed == command) {
+    let name = format!("constraints on {} {}", locked.address, locked.version);
+    if settled::<()>(&working_folder, &name).is_some() {
         return Ok(());
     }
     let Some(invocation) =
@@ -39,7 +35,7 @@ pub fn check(locked: &Locked, store: &Store) -> Result<()> {
         named => named.unwrap_or(Cli::Terraform),
     };
     requirements::check(&working_folder, cli, locked)?;
-    store.put(key, &[command.as_bytes()]);
+    _ = once_per_command(&working_folder, &name, &());
     Ok(())
 }
 

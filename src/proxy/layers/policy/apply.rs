@@ -51,7 +51,7 @@ impl PolicyLayer {
         let (mut diagnostics, mut rewritten) = (Vec::new(), None);
         if let Some(covered) = covered.filter(is_concerned) {
             let prior = Encoded::value(&request.prior, &covered.rules.ty)?;
-            let addresses = self.locator.addresses(covered.object(&prior)).await?;
+            let addresses = self.locator.addresses(covered, &prior).await?;
             let (prepared, splice) = self.prepare(covered, &request, prior, &private, next).await?;
             let target = Target { covered, addresses };
             self.tell(&call, &target, &prepared.sent.prior, &prepared.reports, &mut diagnostics)?;

@@ -94,8 +94,7 @@ impl<'a> Asker<'a> {
             .send(Call::new(Method::Read, self.protocol, request.encode_to_vec().into())?)
             .await?;
         let read = reply.message()?.map(|message| decode::<ReadReply>(&message)).transpose()?;
-        let read = read
-            .filter(|read| read.deferred.is_none() && !Diagnostic::any_error(&read.diagnostics));
+        let read = read.filter(ReadReply::is_sound);
         read.map(|read| Encoded::value(&read.prior, &self.rules.ty)).transpose()
     }
 }

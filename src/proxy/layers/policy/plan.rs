@@ -1,7 +1,6 @@
 //! The Plan call: the engine's questions go to the provider, and its outcome to Terraform.
 
 use anyhow::Result;
-use bytes::Bytes;
 use prost::Message;
 
 use super::asker::{Asker, Exchange};
@@ -36,7 +35,6 @@ impl PolicyLayer {
         let given: PlanRequest = decode(&call.message()?)?;
         let mut earlier = std::mem::take(&mut private.pending);
         let replaced = std::mem::take(&mut private.replaces);
-        let next = &self.planner_of(&given, next).await?;
         let Some(covered) = covered else {
             return private.restore(Method::Plan, next.send(call).await?, Splice::default());
         };
@@ -45,7 +43,7 @@ impl PolicyLayer {
             (Encoded::value(&given.prior, &rules.ty)?, Encoded::value(&given.config, &rules.ty)?);
         // No validation precedes the plan of a delete, nor a replacement's second call.
         let is_second = prior.is_null() && earlier.awaits_replacement();
-        let written = match covered.written.as_ref().filter(|_| !config.is_null() && !is_second) {
+        let written = match self.written(covered).filter(|_| !config.is_null() && !is_second) {
             Some(validated) => validated.take(&rules.schema, &config, &prior),
             None => Some(config.clone()),
         };
@@ -62,7 +60,7 @@ impl PolicyLayer {
         let mut asker = Asker::new(rules, call, Some(plain), self.catalog.protocol, next);
         let (history, salt, is_shown) =
             (private.history(), new_salt()?, !self.run.applies_saved_plan);
-        let addresses = self.locator.addresses(covered.object(&prior)).await?;
+        let addresses = self.locator.addresses(covered, &prior).await?;
         let mut request = Request {
             prior,
             config,
@@ -125,22 +123,10 @@ impl PolicyLayer {
         Ok(reply)
     }
 
-    /// `next`, unless `request` is a delete that the provider has not offered to plan.
-    async fn planner_of(&self, request: &PlanRequest, next: &Stack) -> Result<Stack> {
-        let deletes = self.claims_deletes && Encoded::is_null(&request.proposed);
-        if !deletes || self.catalog.schemas().await?.capabilities.plans_deletes {
-            return Ok(next.clone());
-        }
-        let (planned, private) = (request.proposed.clone(), request.private.clone());
-        let reply =
-            Bytes::from(PlanReply { planned, private, ..PlanReply::default() }.encode_to_vec());
-        Ok(Stack::new(move |_| std::future::ready(Ok(Reply::new(reply.clone())))))
-    }
-
     /// Shows the plan to the command that is watching, if one is.
     fn observe(&self, covered: &Covered, request: &Request, outcome: &Outcome<'_>) -> Result<()> {
         let (true, Some(answer), Some(rewritten)) =
-            (observe::is_watching(&self.run), &outcome.plain, &outcome.answer)
+            (self.run.task.watches(), &outcome.plain, &outcome.answer)
         else {
             return Ok(());
         };

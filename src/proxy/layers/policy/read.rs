@@ -1,5 +1,4 @@
-//! Upgrades, reads, imports and moves. They carry the address and the record, or seed it, and a read
-//! may be respelled.
+//! Reads, imports and moves. They carry the record or seed it, and a read may be respelled.
 
 use anyhow::Result;
 use prost::Message;
@@ -8,36 +7,15 @@ use super::{Covered, PolicyLayer, new_salt};
 use crate::engine::{self, Arrival, History, Respelling, resource_id, respell};
 use crate::plugin::Method;
 use crate::plugin::grpc::{Call, Reply};
-use crate::plugin::messages::{
-    Diagnostic, Encoded, ImportReply, LoadReply, MoveRequest, ReadReply, ReadRequest,
-    UpgradeRequest, decode,
-};
+use crate::plugin::messages::{Encoded, ImportReply, ReadReply, ReadRequest, decode};
 use crate::plugin::private::Private;
 use crate::plugin::wire::Splice;
 use crate::proxy::layers::errors::add_diagnostics;
-use crate::proxy::observe;
 use crate::proxy::stack::Stack;
 use crate::report::Subject;
 use crate::value::Value;
 
 impl PolicyLayer {
-    /// An upgrade or a move: the only calls that show an object as the state holds it.
-    pub(super) async fn load(&self, call: Call, covered: &Covered, next: &Stack) -> Result<Reply> {
-        let (stored_type, stored) = match call.method {
-            Method::Move => {
-                decode(&call.message()?).map(|it: MoveRequest| (it.stored_type, it.stored))?
-            }
-            _ => (covered.name.clone(), decode::<UpgradeRequest>(&call.message()?)?.stored),
-        };
-        let reply = next.send(call).await?;
-        if let Some(message) = reply.message()? {
-            let value = Encoded::value(&decode::<LoadReply>(&message)?.state, &covered.rules.ty)?;
-            let json = stored.unwrap_or_default().json;
-            self.locator.loaded(&stored_type, &json, covered.object(&value)).await?;
-        }
-        Ok(reply)
-    }
-
     pub(super) async fn read(
         &self,
         call: Call,
@@ -53,13 +31,10 @@ impl PolicyLayer {
             return Ok(reply);
         }
 
-        let sound = read.deferred.is_none() && !Diagnostic::any_error(&read.diagnostics);
-        let watching = observe::is_watching(&self.run);
-        let is_concerned = |it: &&Covered| {
-            watching || it.rules.looks_back() || it.rules.respells() || self.locator.is_on()
-        };
+        let watching = self.run.task.watches();
+        let is_concerned = |it: &&Covered| watching || it.rules.looks_back() || it.rules.respells();
         let mut splice = Splice::default();
-        if let Some(covered) = covered.filter(|it| sound && is_concerned(it)) {
+        if let Some(covered) = covered.filter(|it| read.is_sound() && is_concerned(it)) {
             let rules = &covered.rules;
             let stored = Encoded::value(&request.stored, &rules.ty)?;
             let mut prior = Encoded::value(&read.prior, &rules.ty)?;
@@ -68,7 +43,6 @@ impl PolicyLayer {
             if rules.respells() && !is_imported {
                 prior = self.respell(covered, &rpc, [&stored, &prior], &mut splice).await?;
             }
-            self.locator.refreshed(covered.object(&stored), covered.object(&prior)).await?;
             if !watching && !rules.looks_back() {
                 return private.restore(Method::Read, reply, splice);
             }
@@ -96,8 +70,7 @@ impl PolicyLayer {
         [stored, returned]: [&Value; 2],
         splice: &mut Splice,
     ) -> Result<Value> {
-        let (rules, addresses) =
-            (&covered.rules, &self.locator.addresses(covered.object(stored)).await?);
+        let (rules, addresses) = (&covered.rules, &self.locator.addresses(covered, stored).await?);
         let (prior, reports) =
             respell(rules, &Respelling { config: None, expected: stored, returned, addresses });
         let resource_id = resource_id(&rules.schema, stored, &reports);
@@ -124,24 +97,14 @@ impl PolicyLayer {
                 .filter(|object| object.type_name == covered.name)
             {
                 let stub = Encoded::value(&object.state, &covered.rules.ty)?;
-                self.locator.imported(covered.object(&stub)).await?;
                 self.imported.put(&covered.name, stub, ());
             }
         }
         Ok(reply)
     }
+}
 
-    pub(super) async fn moved(
-        &self,
-        call: Call,
-        covered: Option<&Covered>,
-        next: &Stack,
-    ) -> Result<Reply> {
-        let (call, private) = Private::strip(&call)?;
-        let reply = match covered {
-            Some(covered) => self.load(call, covered, next).await?,
-            None => next.send(call).await?,
-        };
-        private.restore(Method::Move, reply, Splice::default())
-    }
+pub(super) async fn moved(call: Call, next: &Stack) -> Result<Reply> {
+    let (call, private) = Private::strip(&call)?;
+    private.restore(Method::Move, next.send(call).await?, Splice::default())
 }

@@ -1,4 +1,4 @@
-//! Following each object from the state through its calls, to know its address.
+//! Telling the run's coordinator what becomes of each object's value, and asking it for addresses.
 
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -11,6 +11,7 @@ use unicode_normalization::UnicodeNormalization;
 use crate::launch::coordinator::{Desk, Query, Signature};
 use crate::launch::{Run, Task};
 use crate::policy::{Addressed, Policy};
+use crate::proxy::covered::Covered;
 use crate::value::{Text, Value};
 use crate::workspace::instances::Digests;
 
@@ -53,28 +54,39 @@ impl Locator {
     }
 
     /// `value` was made from the `json` of an object that is stored with the type `stored_as`.
-    pub async fn loaded(&self, stored_as: &str, json: &[u8], value: Object<'_>) -> Result<()> {
+    pub(super) async fn loaded(
+        &self,
+        stored_as: &str,
+        json: &[u8],
+        covered: &Covered,
+        value: &Value,
+    ) -> Result<()> {
         let (type_name, stored) = (stored_as.into(), Digests::of(json));
-        self.ask(Query::Loaded { type_name, stored, signature: value.signature() }).await
+        self.ask(Query::Loaded { type_name, stored, signature: signed(covered, value) }).await
     }
 
-    pub async fn refreshed(&self, stored: Object<'_>, prior: Object<'_>) -> Result<()> {
-        match self.is_on().then(|| (stored.signature(), prior.signature())) {
-            Some((from, to)) if from != to => self.ask(Query::Refreshed { from, to }).await,
+    pub(super) async fn refreshed(
+        &self,
+        covered: &Covered,
+        stored: &Value,
+        prior: &Value,
+    ) -> Result<()> {
+        match (signed(covered, stored), signed(covered, prior)) {
+            (from, to) if from != to => self.ask(Query::Refreshed { from, to }).await,
             _ => Ok(()),
         }
     }
 
-    pub async fn imported(&self, stub: Object<'_>) -> Result<()> {
-        self.ask(Query::Imported(stub.signature())).await
+    pub(super) async fn imported(&self, covered: &Covered, stub: &Value) -> Result<()> {
+        self.ask(Query::Imported(signed(covered, stub))).await
     }
 
     /// None if they are not known, and several if the object has twins.
-    pub async fn addresses(&self, prior: Object<'_>) -> Result<Vec<Text>> {
-        if prior.value.is_null() || !self.is_on() {
+    pub async fn addresses(&self, covered: &Covered, prior: &Value) -> Result<Vec<Text>> {
+        if prior.is_null() || !self.is_on() {
             return Ok(Vec::new());
         }
-        self.ask(Query::Addresses(prior.signature())).await
+        self.ask(Query::Addresses(signed(covered, prior))).await
     }
 
     async fn ask<T: DeserializeOwned + Default>(&self, query: Query) -> Result<T> {
@@ -88,16 +100,8 @@ impl Locator {
     }
 }
 
-#[derive(Clone, Copy)]
-pub struct Object<'a> {
-    pub type_name: &'a str,
-    pub value: &'a Value,
-}
-
-impl Object<'_> {
-    fn signature(self) -> Signature {
-        Signature(hash((self.type_name, signature(self.value))))
-    }
+fn signed(covered: &Covered, value: &Value) -> Signature {
+    Signature(hash((&covered.name, signature(value))))
 }
 
 /// Leaves out what the CLI may change between two calls: null for empty, the order of a set, the

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use bytes::Bytes;
 
-use super::PolicyLayer;
+use super::Advice;
 use crate::authoring::suggest::cure;
 use crate::plugin::Method;
 use crate::plugin::grpc::Reply;
@@ -12,7 +12,7 @@ use crate::plugin::messages::{ApplyReply, ApplyRequest, Diagnostic, Encoded, dec
 use crate::plugin::wire::Splice;
 use crate::proxy::layers::errors::add_diagnostics;
 
-impl PolicyLayer {
+impl Advice {
     /// The `reply` to an Apply `request`, with a warning if Terraform will reject its result and a
     /// rule would cure that. The reply holds state, so nothing here may fail it.
     pub(super) async fn with_cure(&self, request: &Bytes, reply: Reply) -> Reply {

@@ -4,9 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::PolicyLayer;
-use crate::launch::Task;
-use crate::os::{self, atomic};
+use super::Advice;
+use crate::launch::once::{once_per_command, settled};
 use crate::plugin::Method;
 use crate::plugin::grpc::{Call, Reply};
 use crate::plugin::messages::Diagnostic;
@@ -18,7 +17,7 @@ use crate::proxy::schemas::Installed;
 use crate::proxy::stack::Stack;
 use crate::workspace::WorkingFolder;
 
-impl PolicyLayer {
+impl Advice {
     /// Passes on a launch's first validation or its Configure, and adds the warning if it is due.
     ///
     /// The validation before a plan is always shown, so a warning there serves the whole run. A
@@ -27,9 +26,6 @@ impl PolicyLayer {
     pub(super) async fn with_misnamed_types(&self, call: Call, next: &Stack) -> Result<Reply> {
         let method = call.method;
         let reply = next.send(call).await?;
-        if self.has_checked_types.replace(true) || self.run.task != Task::Proxy {
-            return Ok(reply);
-        }
         let (Some(message), Some(warning)) = (reply.message()?, self.misnamed(method).await?)
         else {
             return Ok(reply);
@@ -46,7 +42,7 @@ impl PolicyLayer {
         let (locked, prefix) = (working_folder.locked()?, types::prefix(&own.address.name));
         let names: Vec<&str> = locked.iter().map(|one| &*one.address.name).collect();
         let named = types::meant_for(self.policy, prefix, &names);
-        if named.is_empty() || !self.is_first(&working_folder, prefix, method) {
+        if named.is_empty() || !is_first(&working_folder, prefix, method) {
             return Ok(None);
         }
         let mut providers = vec![Installed::new(&own, self.catalog.schemas().await?.clone())];
@@ -69,14 +65,15 @@ impl PolicyLayer {
             format!("{lines}\n\nNo rule can act on such a type. Correct or remove the name.");
         Ok((!lines.is_empty()).then(|| Diagnostic::new(Level::Warning, summary.into(), detail)))
     }
+}
 
-    /// Whether no validation of this CLI process has looked at the types of `prefix` yet. Where
-    /// the mark cannot be left, each launch is on its own.
-    fn is_first(&self, working_folder: &WorkingFolder, prefix: &str, method: Method) -> bool {
-        let folder =
-            self.run.folder.clone().unwrap_or_else(|| working_folder.own_data().join("runs"));
-        let mark = folder.join(format!("{}.{prefix}.types", os::parent::id()));
-        let is_ours = method == Method::ValidateResource && atomic::create(&mark, &[]).is_ok();
-        is_ours || !mark.exists()
+/// Whether no validation of this command has looked at the types of `prefix` yet.
+fn is_first(working_folder: &WorkingFolder, prefix: &str, method: Method) -> bool {
+    let name = format!("types of {prefix}");
+    match method {
+        Method::ValidateResource => {
+            !matches!(once_per_command(working_folder, &name, &()), Ok(Some(())))
+        }
+        _ => settled::<()>(working_folder, &name).is_none(),
     }
 }
