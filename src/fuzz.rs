@@ -7,11 +7,11 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 
 use crate::engine::{Pending, Record};
+use crate::launch::catch_up::CatchUp;
 use crate::launch::stamp::Stamp;
 use crate::plugin::handshake::Handshake;
 use crate::plugin::wire::{self, Splice};
 use crate::policy::{Layer, Normalizers, Scope, Source, compile_sound_parts};
-use crate::proxy::catch_up::CatchUp;
 use crate::value::{Attribute, Block, Type, Value, msgpack};
 use crate::workspace::cli_config::Cli;
 use crate::workspace::configuration::{File, Module, requirements};

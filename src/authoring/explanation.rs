@@ -12,6 +12,8 @@ use crate::report::name::Name;
 /// The fate of a replacement's second half.
 pub const CREATED_ANEW: &str = "is created anew";
 
+const RECORDED: &str = "is updated only to record that an owned value was edited to what is live";
+
 /// Nothing in it is secret.
 #[derive(PartialEq, Serialize, Deserialize)]
 pub struct Explanation {
@@ -30,7 +32,9 @@ pub struct Explanation {
 
 impl Explanation {
     pub fn new(object: Name, rules: &Rules<'_>, request: &Request, outcome: &Outcome<'_>) -> Self {
-        let differences = engine::explain(rules, request, outcome);
+        let only_records = outcome.pending.carrier.is_some();
+        let differences =
+            if only_records { Vec::new() } else { engine::explain(rules, request, outcome) };
         let is_told = |report: &Report<'_>| {
             let look = report.detail.as_ref().map(|it| format!("{}: {it}", report.rule.cited()));
             look.is_some_and(|look| differences.iter().any(|it| it.looks.contains(&look)))
@@ -49,6 +53,7 @@ impl Explanation {
             Some(Action::Update | Action::None) if request.is_replaced => {
                 Some("is replaced, as -replace asks")
             }
+            Some(Action::Update) if only_records => Some(RECORDED),
             Some(Action::Update) => Some(UPDATED),
             Some(Action::Replace) => Some(REPLACED),
             Some(Action::Delete) => Some("is destroyed, which no rule can hide"),

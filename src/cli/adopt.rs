@@ -3,20 +3,24 @@
 mod listing;
 mod side_effects;
 
-use std::ffi::OsString;
-use std::io::IsTerminal;
-use std::process::{ExitCode, Stdio};
+use std::collections::HashSet;
+use std::ffi::{OsStr, OsString};
+use std::io::{BufReader, IsTerminal};
+use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use crate::launch::coordinator::Adoption;
+use crate::launch::real_cli::NO_STEP_OUTPUT;
+use crate::launch::words::{ADDED_ARGUMENTS, split_option};
 use crate::launch::{Launch, PolicyArgs, Task};
 use crate::policy::Rule;
-use crate::proxy::adopt::{self, Adoption};
-use crate::proxy::holders::Holders;
 use crate::report::terminal::{counted, print, say};
+use crate::workspace::cli_config::Cli;
+use crate::workspace::configuration::Module;
 
 /// Options of `plan` that `apply` needs again.
-const STATE_OPTIONS: [&str; 4] = ["-state=", "-lock=", "-lock-timeout=", "-parallelism="];
+const STATE_OPTIONS: [&str; 4] = ["state", "lock", "lock-timeout", "parallelism"];
 /// Options of `plan` that would defeat or contradict the plans made here.
 const REFUSED_OPTIONS: [&str; 6] =
     ["out", "destroy", "refresh", "refresh-only", "replace", "detailed-exitcode"];
@@ -55,11 +59,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
         owns,
         "the policy has no `own` rule, so there is nothing to adopt. Add one, or name its file with --policy"
     );
-    let options = launch.arguments().get(1..).unwrap_or_default();
 
     say(format_args!("planning in the workspace {:?}…", launch.run.workspace));
-    step(&launch, Task::AdoptCollect, &["plan", "-refresh=false"], options)?;
-    let (imports, adoptions) = behind(&launch)?;
+    let mut behind = collect(&launch, &[]).context("nothing was recorded")?;
+    // The apply of an import that leaves no difference to an owner will record it.
+    behind.retain(|it| !it.current && !(it.awaits_import && it.differences.is_empty()));
+    let (imports, adoptions): (Vec<_>, _) = behind.into_iter().partition(|it| it.awaits_import);
     print(listing::of(&adoptions, &imports))?;
     let wanted: Vec<_> = adoptions.iter().filter(|adoption| adoption.record.is_ok()).collect();
     if wanted.is_empty() {
@@ -70,7 +75,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
             return Ok(ExitCode::FAILURE);
         }
     } else {
-        store(&launch, options)?;
+        store(&launch, &wanted)?;
         confirm_stored(&launch, &wanted)?;
     }
     if imports.is_empty() {
@@ -85,39 +90,55 @@ pub fn run(args: Args) -> Result<ExitCode> {
     Ok(if args.dry_run { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-/// The objects whose record is behind: those that wait for an import, and the others. An import
-/// that hands nothing over is in neither, since its apply will record it.
-fn behind(launch: &Launch) -> Result<(Vec<Adoption>, Vec<Adoption>)> {
-    let mut adoptions = adopt::collected(launch.folder())?;
-    adoptions.retain(|adoption| !adoption.current);
-    if adoptions.is_empty() {
-        return Ok(Default::default());
-    }
-    let holders = Holders::of(&launch.state().context("nothing was recorded")?);
-    let (mut imports, others): (Vec<_>, _) =
-        adoptions.into_iter().partition(|adoption| adoption.awaits_import(&holders));
-    imports.retain(|adoption| !adoption.handed.is_empty());
-    Ok((imports, others))
+/// Plans without a refresh, to learn each object's record and the one that it should have.
+fn collect(launch: &Launch, last_options: &[&str]) -> Result<Vec<Adoption>> {
+    let mut plan = plan(launch, Task::AdoptCollect, "-refresh=false")?;
+    plan.args(last_options);
+    finish("plan", plan)?;
+    Ok(launch.coordinator.observations().take_adoptions())
 }
 
 /// Applies a refresh-only plan whose reads return the stored states with the new records.
-fn store(launch: &Launch, options: &[OsString]) -> Result<()> {
-    let task = Task::AdoptRecord;
-    let plan = launch.folder().join("adopt.plan");
-    step(launch, task, &["plan", "-refresh-only", &format!("-out={}", plan.display())], options)?;
-    let saved: Vec<_> = launch.early_variables().into_iter().chain([plan.into()]).collect();
-    side_effects::check(&step(launch, task, &["show", "-json"], &saved)?)?;
-    let again = |option: &&OsString| {
-        STATE_OPTIONS.iter().any(|name| option.as_encoded_bytes().starts_with(name.as_bytes()))
+fn store(launch: &Launch, wanted: &[&Adoption]) -> Result<()> {
+    let records = wanted.iter().filter_map(|it| Some((it.key.clone(), it.record.clone().ok()?)));
+    launch.coordinator.observations().adopted = records.collect();
+    let file = launch.folder().join("adopt.plan");
+    let mut save = plan(launch, Task::AdoptRecord, "-refresh-only")?;
+    save.arg("-out").arg(&file);
+    finish("plan", save).context("nothing was recorded")?;
+    launch.show(&file, |shown| side_effects::check(BufReader::new(shown)))?;
+
+    let needs_variables = needs_variables_again(launch);
+    let is_needed = |name: &OsStr, _: &OsStr| {
+        STATE_OPTIONS.iter().any(|it| name == *it)
+            || (needs_variables && (name == "var" || name == "var-file"))
     };
-    let apply: Vec<_> = options.iter().filter(again).cloned().chain(saved).collect();
-    step(launch, task, &["apply"], &apply).map(drop)
+    let mut apply = launch.command(Task::AdoptRecord)?;
+    apply
+        .args(["apply", "-no-color", "-input=false"])
+        .args(launch.invocation.repeated(is_needed))
+        .arg(file);
+    apply.env_remove(ADDED_ARGUMENTS).env_remove(format!("{ADDED_ARGUMENTS}_apply"));
+    finish("apply", apply).context("nothing was recorded")
+}
+
+/// Whether the apply of a saved plan needs variables that the plan does not hold, or needs them
+/// before it can open the plan. A Terraform that has neither kind refuses to be given any.
+fn needs_variables_again(launch: &Launch) -> bool {
+    let files = Module::read(&launch.working_folder.path, Cli::Terraform).files;
+    let mut variables = files.iter().flat_map(|file| file.blocks("variable", 1));
+    launch.proxied.iter().any(|address| address.host == Cli::Tofu.registry())
+        || launch.invocation.cli == Some(Cli::Tofu)
+        || variables
+            .any(|it| it.body.names().iter().any(|name| ["ephemeral", "const"].contains(name)))
 }
 
 /// Reports the records that the state now holds, and fails if that is not all of `wanted`.
 fn confirm_stored(launch: &Launch, wanted: &[&Adoption]) -> Result<()> {
-    let state = launch.state().context("cannot tell whether the records were stored")?;
-    let missing = adopt::missing(wanted, &Holders::of(&state));
+    let now =
+        collect(launch, &["-lock=false"]).context("cannot tell whether the records were stored")?;
+    let behind: HashSet<_> = now.iter().filter(|it| !it.current).map(|it| &it.key).collect();
+    let missing = Vec::from_iter(wanted.iter().filter(|it| behind.contains(&it.key)));
     let stored = wanted.len() - missing.len();
     if stored > 0 {
         say(format_args!("recorded the configuration of {}", counted(stored, "object")));
@@ -133,8 +154,12 @@ fn confirm_stored(launch: &Launch, wanted: &[&Adoption]) -> Result<()> {
 
 /// The user's words as a `plan` command, whether or not they wrote that word.
 fn as_plan(mut command: Vec<OsString>) -> Result<Vec<OsString>> {
-    let is_chdir = |word: &&OsString| word.as_encoded_bytes().starts_with(b"-chdir=");
-    let at = command.len().min(1) + command.iter().skip(1).take_while(is_chdir).count();
+    let mut at = command.len().min(1);
+    while let Some((name, folder)) = command.get(at).and_then(|word| split_option(word))
+        && name == "chdir"
+    {
+        at = command.len().min(at + if folder.is_some() { 1 } else { 2 });
+    }
     match command.get(at).map(|word| word.to_string_lossy()) {
         Some(word) if word == "plan" => {}
         Some(word) if !word.starts_with('-') => bail!(
@@ -151,27 +176,24 @@ fn as_plan(mut command: Vec<OsString>) -> Result<Vec<OsString>> {
     Ok(command)
 }
 
-/// Runs one command and returns its standard output. Its errors reach the user on stderr.
-fn step(launch: &Launch, task: Task, words: &[&str], options: &[OsString]) -> Result<Vec<u8>> {
-    let path = launch.folder().join("output");
+/// A `plan` in this `mode`, with the user's options.
+fn plan(launch: &Launch, task: Task, mode: &str) -> Result<Command> {
     let mut command = launch.command(task)?;
     command
-        .args(words)
-        .arg("-no-color")
-        .args((words.first() != Some(&"show")).then_some("-input=false"))
-        .args(options);
-    let file =
-        std::fs::File::create(&path).with_context(|| format!("cannot write {}", path.display()))?;
-    command.stdin(Stdio::null()).stdout(file);
+        .args(["plan", mode, "-no-color", "-input=false"])
+        .args(launch.arguments().iter().skip(1));
+    Ok(command)
+}
+
+/// Runs the CLI's subcommand `name`. Only its errors reach the user.
+fn finish(name: &str, mut command: Command) -> Result<()> {
+    command.stdin(Stdio::null()).stdout(Stdio::null()).envs([NO_STEP_OUTPUT]);
     let status = Launch::wait(command)?;
-    let output = std::fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
-    if !status.success() {
-        let name = words.first().copied().unwrap_or_default();
-        bail!(
-            "`{name}` failed ({status}), so nothing was recorded. Give adopt the options that your own plan needs, such as -var-file"
-        );
-    }
-    Ok(output)
+    ensure!(
+        status.success(),
+        "`{name}` failed ({status}). Give adopt the options that your own plan needs, such as -var-file"
+    );
+    Ok(())
 }
 
 fn confirmed() -> Result<bool> {

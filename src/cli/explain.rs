@@ -36,15 +36,15 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let launch = watch::launch("explain", &args.policy, &args.command)?;
-    let watched = watch::quietly::<Explanation>(&launch, Task::Explain)?;
+    let watched = watch::quietly(&launch, Task::Explain)?;
     let plan = match watched.succeeded() {
-        true => watch::saved_plan(&launch, Task::Explain)
+        true => watch::saved_plan(&launch)
             .context("cannot read the saved plan, so it may change more than is explained here"),
         false => {
             Err(anyhow!("the plan failed, so the objects that it did not reach are not explained"))
         }
     };
-    let mut account = Account::new(watched.notes);
+    let mut account = Account::new(watched.seen.explanations);
     if let Ok(plan) = &plan {
         account.complete(plan);
     }
@@ -61,7 +61,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     objects.sort_by(|a, b| a.object.cmp(&b.object));
     print(Vec::from_iter(objects.iter().map(Explanation::to_string)).join("\n"))?;
     plan?;
-    if launch.invocation.has_flag(&["refresh-only"]) {
+    if launch.invocation.is_on("refresh-only") {
         say(
             "a refresh-only plan changes no object. Leave -refresh-only out to see the differences",
         );

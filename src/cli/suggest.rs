@@ -82,14 +82,14 @@ pub fn run(args: Args) -> Result<ExitCode> {
 fn observe(launch: &Launch) -> Result<(Vec<Finding>, Plan)> {
     let watched = watch::quietly(launch, Task::Suggest)?;
     ensure!(watched.succeeded(), "the plan failed ({}), so nothing is suggested", watched.status);
-    let plan = watch::saved_plan(launch, Task::Suggest).unwrap_or_else(|error| {
+    let plan = watch::saved_plan(launch).unwrap_or_else(|error| {
         say(format_args!(
             "warning: cannot read the saved plan ({error:#}), so configured keys are withheld, and \
              only the objects that trueplan plans an update of are listed"
         ));
         Plan::default()
     });
-    Ok((watched.notes, plan))
+    Ok((watched.seen.findings, plan))
 }
 
 /// Holds back each rule that has no sign of an owner, unless the user vouches for one.

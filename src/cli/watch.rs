@@ -1,25 +1,24 @@
 //! Running a plan for what the proxies note about it.
 
 use std::ffi::OsString;
-use std::io::{BufReader, Seek};
+use std::io::BufReader;
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use serde::de::DeserializeOwned;
 
 use crate::authoring::suggest::plan::Plan;
+use crate::launch::coordinator::Observations;
 use crate::launch::{Invocation, Launch, PolicyArgs, Task};
-use crate::proxy::notes;
 use crate::report::terminal::say;
 
-pub struct Watched<T> {
+pub struct Watched {
     /// Of the objects that the plan reached, even if it failed.
-    pub notes: Vec<T>,
+    pub seen: Observations,
     pub status: ExitStatus,
 }
 
-impl<T> Watched<T> {
+impl Watched {
     pub fn succeeded(&self) -> bool {
         // `-detailed-exitcode` reports changes with 2.
         matches!(self.status.code(), Some(0 | 2))
@@ -37,7 +36,7 @@ pub fn launch(name: &str, policy: &PolicyArgs, command: &[OsString]) -> Result<L
 }
 
 /// Runs the plan as the user gave it.
-pub fn openly<T: DeserializeOwned>(launch: &Launch, task: Task) -> Result<Watched<T>> {
+pub fn openly(launch: &Launch, task: Task) -> Result<Watched> {
     let mut plan = launch.command(task)?;
     plan.args(launch.arguments());
     finish(launch, plan)
@@ -45,7 +44,7 @@ pub fn openly<T: DeserializeOwned>(launch: &Launch, task: Task) -> Result<Watche
 
 /// Runs the plan, saves it for [`saved_plan`], and leaves stdout to the caller. The CLI's errors
 /// still show.
-pub fn quietly<T: DeserializeOwned>(launch: &Launch, task: Task) -> Result<Watched<T>> {
+pub fn quietly(launch: &Launch, task: Task) -> Result<Watched> {
     let mut out = OsString::from("-out=");
     out.push(plan_file(launch));
     let mut plan = launch.command(task)?;
@@ -61,23 +60,18 @@ pub fn quietly<T: DeserializeOwned>(launch: &Launch, task: Task) -> Result<Watch
 }
 
 /// What the CLI shows of the plan that [`quietly`] has saved.
-pub fn saved_plan(launch: &Launch, task: Task) -> Result<Plan> {
-    let mut json = tempfile::tempfile_in(launch.folder())?;
-    let mut show = launch.command(task)?;
-    show.args(["show", "-json"]).args(launch.early_variables()).arg(plan_file(launch));
-    show.stdout(json.try_clone()?);
-    let status = Launch::wait(show)?;
-    ensure!(status.success(), "`show` failed: {status}");
-    json.rewind()?;
+pub fn saved_plan(launch: &Launch) -> Result<Plan> {
     // The parser's own message may quote a value.
-    Plan::read(BufReader::new(json)).ok().context("`show -json` printed no plan")
+    launch.show(&plan_file(launch), |json| {
+        Plan::read(BufReader::new(json)).ok().context("`show -json` printed no plan")
+    })
 }
 
 fn plan_file(launch: &Launch) -> PathBuf {
     launch.invocation.plan_to_save().map_or(launch.folder().join("plan"), Into::into)
 }
 
-fn finish<T: DeserializeOwned>(launch: &Launch, plan: Command) -> Result<Watched<T>> {
+fn finish(launch: &Launch, plan: Command) -> Result<Watched> {
     let status = Launch::wait(plan)?;
-    Ok(Watched { notes: notes::read(launch.folder())?, status })
+    Ok(Watched { seen: std::mem::take(&mut launch.coordinator.observations()), status })
 }

@@ -32,15 +32,15 @@ pub use explain::{Explained, explain};
 pub use lifecycle::adopt::{Adopted, adopt};
 pub use lifecycle::apply::{Applied, ApplyRequest, Prepared, prepare};
 pub use lifecycle::pending::{Pending, Predecessor};
-pub use lifecycle::plan::{Outcome, Request, Respelling, plan, respell};
+pub use lifecycle::plan::{Discard, Outcome, Request, Respelling, carriers, plan, respell};
 pub use lifecycle::read::{Arrival, read};
 pub use packed::Packed;
 pub use record::{History, Record, Salt};
 pub use report::{Effect, Report, Severity, resource_id};
 pub use rules::Rules;
-pub use terraform::ignored::ignored;
 pub use terraform::proposed::{as_config, proposed};
 pub use terraform::validity::is_compatible;
+pub use terraform::written::{Ignorable, Validated};
 
 use std::pin::pin;
 use std::task::{Context, Poll, Waker};

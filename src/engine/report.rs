@@ -22,6 +22,8 @@ pub enum Effect {
     Lost,
     /// A string in an element that the rule moved was planned as unknown, in case it is a secret.
     Concealed,
+    /// An update was planned only to record that an owned value was edited to what is live.
+    Recorded,
     Revealed,
     Filled,
     Recomputed,

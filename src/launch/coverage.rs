@@ -7,6 +7,7 @@ use crate::os::environment;
 use crate::policy::{Layer, Origin, Policy};
 use crate::report::terminal::say;
 use crate::value::Glob;
+use crate::workspace::backend;
 use crate::workspace::cli_config::CliConfig;
 use crate::workspace::{Address, WorkingFolder};
 
@@ -63,7 +64,7 @@ impl Coverage {
             }
         }
         proxied.retain(|address| gaps.iter().all(|gap| gap.address != *address));
-        Ok(Self { proxied, gaps, remote: working_folder.has_remote_backend() })
+        Ok(Self { proxied, gaps, remote: backend::is_remote(working_folder) })
     }
 
     /// Fails on a gap that the organisation's policy names, and tells of the others that matter.

@@ -1,15 +1,20 @@
 //! What a command line asks of Terraform or OpenTofu.
 
+use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, bail};
 
-use crate::os::{environment, files, links};
+use super::words::{
+    ADDED_ARGUMENTS, Given, after, is_option, join, option, split, split_option, take_chdir,
+    with_environment,
+};
+use crate::os::{environment, files, links, parent};
 use crate::workspace::cli_config::Cli;
-use crate::workspace::{WorkingFolder, local_backend};
+use crate::workspace::{WorkingFolder, backend};
 
 /// The options of `plan` and `apply` whose value may be the next word.
 const TAKE_A_VALUE: &[&str] = &[
@@ -23,6 +28,7 @@ const TAKE_A_VALUE: &[&str] = &[
     "lock-timeout",
     "out",
     "parallelism",
+    "policies",
     "replace",
     "state",
     "state-out",
@@ -31,6 +37,9 @@ const TAKE_A_VALUE: &[&str] = &[
     "var",
     "var-file",
 ];
+
+/// The options that may stand before the subcommand, besides `-chdir`. None takes a value.
+const GLOBAL_FLAGS: [&str; 4] = ["h", "help", "v", "version"];
 
 /// Counts the runs that a process is inside, to catch a script that runs itself through trueplan.
 const DEPTH_VARIABLE: &str = "TRUEPLAN_RUN_DEPTH";
@@ -46,6 +55,19 @@ pub enum Purpose {
     Operate,
 }
 
+/// What a command does with the plans that providers make.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Operation {
+    Plan,
+    /// Plans, and plans each change again as it applies it.
+    Apply,
+    /// Plans each change of this file again as it applies it. The path is relative to [`Invocation::folder`].
+    ApplySaved(PathBuf),
+    /// Makes an ordinary plan for its refresh, discards that, and plans deletes.
+    Destroy,
+    Other,
+}
+
 pub struct Invocation {
     /// Never a shim.
     pub program: PathBuf,
@@ -56,6 +78,8 @@ pub struct Invocation {
     pub arguments: Vec<OsString>,
     /// The subcommand and what follows it, with what `TF_CLI_ARGS*` adds.
     words: Vec<OsString>,
+    /// Those of `TF_CLI_ARGS*` that trueplan has changed.
+    environment: BTreeMap<String, OsString>,
 }
 
 impl Invocation {
@@ -71,24 +95,41 @@ impl Invocation {
             );
         }
         let cli = Cli::of_program(&program);
-        let mut arguments = arguments.to_vec();
-        let options = arguments.iter().take_while(|word| is_option(word)).enumerate();
-        let chdir = options.filter_map(|(at, word)| Some((at, after(word, "-chdir=")?))).last();
-        let chdir = chdir.map(|(at, folder)| (at, PathBuf::from(folder)));
-        let chdir = chdir.filter(|(_, folder)| !folder.as_os_str().is_empty());
-        let chdir = chdir.map(|(at, folder)| (arguments.remove(at), folder).1);
-        let words = with_environment(&arguments, |name| environment::get(name));
-        Ok(Self { program, cli, chdir, arguments, words })
+        Self::of(program, cli, arguments.into())
     }
 
     /// That of the CLI which launched this proxy. No call to a provider says which command is running.
     pub fn of_parent() -> Option<Self> {
-        Self::parse(&parent_words()?).ok()
+        let (program, arguments) = parent::command_line()?;
+        // Whatever its name, the parent of a provider is a CLI.
+        let cli = Cli::of_program(&program);
+        Some(Self { cli, ..Self::of(program, cli.or(Some(Cli::Terraform)), arguments).ok()? })
+    }
+
+    /// Fails on what could make a CLI work in another folder, or on another subcommand, than it seems to.
+    fn of(program: PathBuf, cli: Option<Cli>, mut arguments: Vec<OsString>) -> Result<Self> {
+        let chdir = take_chdir(&mut arguments, cli.is_some());
+        let words = with_environment(&arguments, |name| environment::get(name));
+        let invocation =
+            Self { program, cli, chdir, arguments, words, environment: BTreeMap::new() };
+        let global =
+            invocation.arguments.iter().take_while(|word| word.is_empty() || is_option(word));
+        let unread = (global.filter_map(|word| Some(split_option(word)?.0)))
+            .find(|name| !GLOBAL_FLAGS.iter().any(|known| name == known))
+            .or_else(|| invocation.option_names().find(|name| *name == "chdir"));
+        match unread.filter(|_| cli.is_some() && invocation.subcommand().is_some()) {
+            Some(name) => bail!(
+                "cannot tell what the option -{} does there, and so where the CLI would work and which \
+                 rules apply. Only -chdir=DIR goes before the subcommand, and all other options after it",
+                name.display()
+            ),
+            None => Ok(invocation),
+        }
     }
 
     /// The same for two CLIs that are asked the same, in the same place and with the same backend.
     pub(super) fn digest(&self, working_folder: &WorkingFolder) -> String {
-        let state = local_backend::state_path(working_folder);
+        let state = backend::state_path(working_folder);
         files::short_digest(format!("{:?} {working_folder:?} {state:?}", self.words).as_bytes())
     }
 
@@ -103,6 +144,7 @@ impl Invocation {
         let chdir =
             |folder: &PathBuf| OsString::from_iter(["-chdir=".as_ref(), folder.as_os_str()]);
         command.args(self.chdir.iter().map(chdir)).env(DEPTH_VARIABLE, (depth() + 1).to_string());
+        command.envs(&self.environment);
         command
     }
 
@@ -133,6 +175,18 @@ impl Invocation {
         }
     }
 
+    pub fn operation(&self) -> Operation {
+        match (self.subcommand(), self.plan_to_apply()) {
+            // The apply of a saved plan passes over `-destroy`.
+            (_, Some(file)) => Operation::ApplySaved(file.into()),
+            (Some("destroy"), _) => Operation::Destroy,
+            (Some("plan" | "apply"), _) if self.is_on("destroy") => Operation::Destroy,
+            (Some("plan"), _) => Operation::Plan,
+            (Some("apply"), _) => Operation::Apply,
+            _ => Operation::Other,
+        }
+    }
+
     /// Whether rules may act on what the subcommand does.
     pub fn uses_policy(&self) -> bool {
         matches!(
@@ -143,78 +197,93 @@ impl Invocation {
 
     /// The file that `plan -out` is to write, relative to [`Self::folder`].
     pub fn plan_to_save(&self) -> Option<&Path> {
-        let options = self.options_and_operands("plan").0;
-        options.into_iter().rev().find(|(name, _)| *name == "out").map(|(_, path)| Path::new(path))
+        self.last_option("out").filter(|_| self.subcommand() == Some("plan")).map(Path::new)
     }
 
     /// The saved plan that `apply` is given, relative to [`Self::folder`].
     pub fn plan_to_apply(&self) -> Option<&Path> {
-        self.options_and_operands("apply").1.first().map(|word| Path::new(*word))
+        let first = self.options_and_operands().1.into_iter().next();
+        first.filter(|_| self.subcommand() == Some("apply")).map(Path::new)
     }
 
     /// The subcommand's options that have a value, by name and in order.
     pub fn options(&self) -> Vec<(&OsStr, &OsStr)> {
-        self.options_and_operands(self.subcommand().unwrap_or_default()).0
+        let all = self.options_and_operands().0.into_iter();
+        all.filter_map(|(name, value)| Some((name, value?))).collect()
+    }
+
+    pub fn last_option(&self, wanted: &str) -> Option<&OsStr> {
+        self.options().into_iter().rfind(|(name, _)| *name == wanted).map(|(_, value)| value)
+    }
+
+    /// The options that `is_wanted` picks by name and value, as words for another command.
+    pub fn repeated(&self, is_wanted: impl Fn(&OsStr, &OsStr) -> bool) -> Vec<OsString> {
+        let wanted = self.options().into_iter().filter(|(name, value)| is_wanted(name, value));
+        wanted.map(|(name, value)| option(name, value)).collect()
     }
 
     pub fn has_operands(&self) -> bool {
-        !self.options_and_operands(self.subcommand().unwrap_or_default()).1.is_empty()
+        !self.options_and_operands().1.is_empty()
     }
 
     /// Of the subcommand's options, with or without a value.
-    pub fn option_names(&self) -> impl Iterator<Item = &[u8]> {
-        let options = self.words.iter().filter_map(|it| after(it, "--").or_else(|| after(it, "-")));
-        options.filter_map(|option| option.as_bytes().split(|byte| *byte == b'=').next())
+    pub fn option_names(&self) -> impl Iterator<Item = &OsStr> {
+        self.options_and_operands().0.into_iter().map(|(name, _)| name)
     }
 
-    /// Whether one of these options is given without a value, before the subcommand or after it.
-    pub fn has_flag(&self, names: &[&str]) -> bool {
-        let words = self.arguments.iter().chain(&self.words);
-        let mut flags = words.filter_map(|word| after(word, "--").or_else(|| after(word, "-")));
-        flags.any(|flag| names.iter().any(|name| flag == *name))
+    /// Whether the subcommand's switch of this name is on. The last mention counts.
+    pub fn is_on(&self, switch: &str) -> bool {
+        let is_true =
+            |value: &OsStr| ["1", "t", "true"].iter().any(|it| value.eq_ignore_ascii_case(it));
+        let last = self.options_and_operands().0.into_iter().rfind(|(name, _)| *name == switch);
+        last.is_some_and(|(_, value)| value.is_none_or(is_true))
     }
 
-    /// The options that have a value, and the operands. Both are empty for another subcommand.
-    fn options_and_operands(&self, subcommand: &str) -> (Vec<(&OsStr, &OsStr)>, Vec<&OsStr>) {
-        let (mut options, mut operands) = (Vec::new(), Vec::new());
-        let mut words = self.words.iter().map(OsString::as_os_str);
-        if words.next().is_none_or(|first| first != subcommand) {
-            return (options, operands);
+    /// Gives the option `name` the value `new` wherever it has `old`, in `TF_CLI_ARGS*` too.
+    pub(super) fn replace_value(&mut self, name: &str, old: &OsStr, new: &OsStr) {
+        let name = OsStr::new(name);
+        let replace = |words: &mut Vec<OsString>| {
+            let mut is_value = false;
+            for word in words {
+                if split_option(word) == Some((name, Some(old))) {
+                    *word = option(name, new);
+                } else if is_value && word == old {
+                    *word = new.into();
+                }
+                is_value = split_option(word) == Some((name, None));
+            }
+        };
+        let own = format!("{ADDED_ARGUMENTS}_{}", self.subcommand().unwrap_or_default());
+        for variable in [ADDED_ARGUMENTS.into(), own] {
+            let text =
+                self.environment.get(&variable).cloned().or_else(|| environment::get(&variable));
+            let before = split(&text.unwrap_or_default());
+            let mut words = before.clone();
+            replace(&mut words);
+            if words != before {
+                self.environment.insert(variable, join(&words));
+            }
         }
+        replace(&mut self.arguments);
+        replace(&mut self.words);
+    }
+
+    /// The subcommand's options, each with its value if it has one, and its operands.
+    fn options_and_operands(&self) -> (Vec<Given<'_>>, Vec<&OsStr>) {
+        let (mut options, mut operands) = (Vec::new(), Vec::new());
+        let mut words = self.words.iter().map(OsString::as_os_str).skip(1);
         while let Some(word) = words.next() {
-            if word == "--" {
-                operands.extend(words.by_ref());
-            } else if let Some(option) = after(word, "--").or_else(|| after(word, "-")) {
-                let mut parts = option.as_bytes().splitn(2, |byte| *byte == b'=');
-                let name = OsStr::from_bytes(parts.next().unwrap_or_default());
-                let takes_next = TAKE_A_VALUE.iter().any(|known| name == *known);
-                let value = parts.next().map(OsStr::from_bytes);
-                let value = value.or_else(|| takes_next.then(|| words.next()).flatten());
-                options.extend(value.map(|value| (name, value)));
-            } else {
-                operands.push(word);
+            match split_option(word) {
+                _ if word == "--" => operands.extend(words.by_ref()),
+                Some((name, None)) if TAKE_A_VALUE.iter().any(|known| name == *known) => {
+                    options.push((name, words.next()))
+                }
+                Some(option) => options.push(option),
+                None => operands.push(word),
             }
         }
         (options, operands)
     }
-}
-
-/// The parent's program and its arguments.
-fn parent_words() -> Option<Vec<OsString>> {
-    let pid = std::os::unix::process::parent_id().to_string();
-    if let Ok(line) = std::fs::read(format!("/proc/{pid}/cmdline")) {
-        let words = line.strip_suffix(b"\0")?.split(|byte| *byte == 0).skip(1);
-        let arguments = words.map(|word| OsStr::from_bytes(word).into());
-        return Some([format!("/proc/{pid}/exe").into()].into_iter().chain(arguments).collect());
-    }
-    let ps = |column| {
-        let output =
-            Command::new("/bin/ps").args(["-ww", "-o", column, "-p", &pid]).output().ok()?;
-        Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())
-    };
-    let (program, line) = (ps("comm=")?, ps("args=")?);
-    let arguments = line.strip_prefix(&program)?.split_whitespace();
-    Some([program.as_str()].into_iter().chain(arguments).map(OsString::from).collect())
 }
 
 fn depth() -> u32 {
@@ -240,55 +309,6 @@ fn locate(name: &Path) -> Result<PathBuf> {
     Ok(std::path::absolute(found)?)
 }
 
-fn is_option(word: &OsStr) -> bool {
-    after(word, "-").is_some()
-}
-
-fn after<'a>(word: &'a OsStr, prefix: &str) -> Option<&'a OsStr> {
-    word.as_bytes().strip_prefix(prefix.as_bytes()).map(OsStr::from_bytes)
-}
-
-/// The words from the subcommand on, as the CLI sees them: `TF_CLI_ARGS_<subcommand>` and then
-/// `TF_CLI_ARGS` come straight after the subcommand, or first if there is none.
-fn with_environment(
-    arguments: &[OsString],
-    variable: impl Fn(&str) -> Option<OsString>,
-) -> Vec<OsString> {
-    let before_subcommand = |word: &OsString| word.is_empty() || is_option(word);
-    let mut typed = arguments.iter().cloned().skip_while(before_subcommand).peekable();
-    let mut words = Vec::from_iter(typed.next());
-    if words.first().is_some_and(|first| first == "providers" || first == "state") {
-        words.extend(typed.next_if(|word| !is_option(word)));
-    }
-    let suffix = words.join("_".as_ref()).to_string_lossy().replace('-', "_");
-    for name in [format!("TF_CLI_ARGS_{suffix}").as_str(), "TF_CLI_ARGS"] {
-        words.extend(split(&variable(name).unwrap_or_default()));
-    }
-    words.into_iter().chain(typed).skip_while(before_subcommand).collect()
-}
-
-/// Splits at blanks, honouring quotes and backslashes and expanding nothing.
-///
-/// This is the CLI's way and not a shell's: `#` starts no comment, and a carriage return is a blank.
-fn split(text: &OsStr) -> Vec<OsString> {
-    let (mut words, mut word, mut quote) = (Vec::new(), None::<Vec<u8>>, None);
-    let mut bytes = text.as_bytes().iter().copied();
-    while let Some(byte) = bytes.next() {
-        if quote.is_none() && byte.is_ascii_whitespace() {
-            words.extend(word.take());
-            continue;
-        }
-        let word = word.get_or_insert_default();
-        match (byte, quote) {
-            (b'\\', None | Some(b'"')) => word.extend(bytes.next()),
-            (b'"' | b'\'', None) => quote = Some(byte),
-            _ if quote == Some(byte) => quote = None,
-            _ => word.push(byte),
-        }
-    }
-    words.into_iter().chain(word).map(OsString::from_vec).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -297,7 +317,14 @@ mod tests {
         let arguments = split(line.as_ref());
         let variable = |name: &str| Some(environment.iter().find(|(n, _)| *n == name)?.1.into());
         let words = with_environment(&arguments, variable);
-        Invocation { program: "terraform".into(), cli: None, chdir: None, arguments, words }
+        Invocation {
+            program: "terraform".into(),
+            cli: None,
+            chdir: None,
+            arguments,
+            words,
+            environment: BTreeMap::new(),
+        }
     }
 
     #[test]
@@ -332,5 +359,45 @@ mod tests {
         ] {
             assert_eq!(invocation(line, &[]).plan_to_apply(), applied.map(Path::new), "{line}");
         }
+    }
+
+    #[test]
+    fn only_a_command_that_will_destroy_counts_as_one() {
+        for (line, operation) in [
+            ("destroy", Operation::Destroy),
+            ("plan --destroy", Operation::Destroy),
+            ("apply -destroy=false -destroy=T", Operation::Destroy),
+            ("apply -destroy -destroy=0", Operation::Apply),
+            ("apply -var -destroy", Operation::Apply),
+            ("apply -policies rules", Operation::Apply),
+            ("apply -destroy saved", Operation::ApplySaved("saved".into())),
+            ("test -destroy", Operation::Other),
+        ] {
+            assert_eq!(invocation(line, &[]).operation(), operation, "{line}");
+        }
+    }
+
+    #[test]
+    fn a_clis_global_options_are_read_or_refused() {
+        let read = |cli, line: &str| {
+            let it = Invocation::of("tofu".into(), cli, split(line.as_ref())).ok()?;
+            Some(format!("{} {}", it.folder().display(), it.subcommand().unwrap_or("-")))
+        };
+        for line in
+            ["-chdir=a plan", "--chdir=a plan", "-chdir a plan", "-chdir b --chdir a -h plan"]
+        {
+            assert_eq!(read(Some(Cli::Tofu), line).as_deref(), Some("a plan"), "{line}");
+        }
+        for line in ["-profile fmt plan", "-C=a plan", "-chdir= plan", "plan -chdir=a", "-- plan"] {
+            assert_eq!(read(Some(Cli::Tofu), line), None, "{line}");
+        }
+        assert_eq!(read(Some(Cli::Tofu), "-install-autocomplete").as_deref(), Some(". -"));
+        assert_eq!(read(None, "--chdir a plan").as_deref(), Some(". a"));
+    }
+
+    #[test]
+    fn joined_words_split_into_the_same() {
+        let words = ["", "a b", "it's \"\\\""].map(OsString::from);
+        assert_eq!(split(&join(&words)), words);
     }
 }

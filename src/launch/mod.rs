@@ -1,37 +1,43 @@
 //! Starting Terraform or OpenTofu with its providers behind the proxy.
 
-mod backend;
+pub mod catch_up;
+pub mod channel;
 pub mod coordinator;
 mod coverage;
-mod inbox;
 mod invocation;
 pub mod once;
 pub mod pass_through;
+mod pipes;
 pub mod plan_file;
+pub mod real_cli;
 pub mod release;
 pub mod required;
 mod run;
 mod skipped;
 pub mod stamp;
+pub mod words;
 mod wrapper;
 
 use std::ffi::OsString;
 use std::fs::Permissions;
+use std::io::PipeReader;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use tempfile::TempDir;
 use tracing::{Span, field, info_span};
 
 pub use coverage::{Coverage, naming};
-pub use invocation::{Invocation, Purpose};
+pub use invocation::{Invocation, Operation, Purpose};
 pub use run::{Run, Task};
 pub use wrapper::without_shims;
 
-use coordinator::Desk;
-use inbox::Inbox;
+use channel::Channel;
+use coordinator::Coordinator;
+use real_cli::RealCli;
 
 use crate::os::{atomic, files, links, signals};
 use crate::policy::Policy;
@@ -62,14 +68,14 @@ pub struct Launch {
     pub invocation: Invocation,
     /// The providers that go through the proxy.
     pub proxied: Vec<Address>,
-    pub inbox: Inbox,
+    pub coordinator: Arc<Coordinator>,
     /// How long the readable log was when the run began.
     pub log_start: u64,
     /// The command's span.
     pub span: Span,
     environment: Vec<(OsString, OsString)>,
     tracing: Option<Tracing>,
-    desk_folder: Option<TempDir>,
+    _socket: TempDir,
     folder: TempDir,
     _watch: signals::Watch,
 }
@@ -125,8 +131,6 @@ impl Launch {
         if !is_logged {
             run.log = folder.path().join("rewrites.jsonl");
         }
-        let inbox = Inbox::open(&run, folder.path())?;
-        run.relay = Some(inbox.relay().clone());
         run.folder = Some(folder.path().into());
 
         let mut environment = Vec::new();
@@ -148,6 +152,17 @@ impl Launch {
             environment.extend(configure(&config, &proxied, folder.path())?);
         }
 
+        run.is_coordinated = !run.wraps && !proxied.is_empty();
+        if run.is_coordinated && invocation.operation() != Operation::Other {
+            pipes::serve(&mut invocation, &working_folder, folder.path())?;
+        }
+        let coordinator =
+            Coordinator::new(&run, &policy, &invocation, &working_folder, folder.path());
+        let coordinator = Arc::new(coordinator?);
+        let answering = coordinator.clone();
+        let (channel, socket) = Channel::open(folder.path(), move |it| answering.answer(it))?;
+        run.channel = Some(channel);
+
         let tracing = Tracing::from_env();
         // Arguments stay out of the span, since `-var` may hold a secret.
         let span = info_span!(
@@ -159,24 +174,21 @@ impl Launch {
             process.exit.code = field::Empty,
         );
         tracing.root(&span);
-        let mut launch = Self {
-            log_start: inbox.readable_log.metadata().map_or(0, |log| log.len()),
+        let launch = Self {
+            log_start: coordinator.output.readable_log.metadata().map_or(0, |log| log.len()),
             working_folder,
             run,
             policy,
             invocation,
             proxied,
-            inbox,
+            coordinator,
             span,
             environment,
             tracing: Some(tracing),
-            desk_folder: None,
+            _socket: socket,
             folder,
             _watch: watch,
         };
-        if !launch.run.wraps && !launch.proxied.is_empty() {
-            (launch.run.desk, launch.desk_folder) = Some(Desk::open(&launch)?).unzip();
-        }
         launch.run.save(launch.folder())?;
         if !launch.proxied.is_empty() {
             skipped::log(&launch, &lifted)?;
@@ -210,6 +222,14 @@ impl Launch {
             }
         }
         Ok(command)
+    }
+
+    /// Gives `read` what `show -json` prints of a `plan` that this run has saved.
+    pub fn show<T>(&self, plan: &Path, read: impl Fn(&mut PipeReader) -> Result<T>) -> Result<T> {
+        // A plan without any provider has not shown which binary is the CLI.
+        let given = || RealCli::new(&self.invocation, &self.working_folder, &self.environment);
+        let cli = self.coordinator.cli().cloned().unwrap_or_else(given);
+        cli.show(&self.working_folder, self.folder(), plan, read)
     }
 
     /// The user's words, without the program and `-chdir`.

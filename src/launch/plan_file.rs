@@ -1,18 +1,18 @@
-//! What is read from a saved plan: a zip archive of two states, the configuration and the entry `tfplan`, which is protobuf.
+//! A saved plan: a zip archive of two states, the configuration and the entry `tfplan`, which is protobuf.
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::Read;
+use std::io::{Cursor, Read, Write};
 use std::path::Path;
 
 use anyhow::Result;
 use bytes::Bytes;
-use zip::ZipArchive;
 use zip::result::ZipError;
+use zip::{ZipArchive, ZipWriter};
 
 use crate::plugin::wire;
 use crate::value::Text;
-use crate::workspace::configuration::{self, types::Types};
+use crate::workspace::configuration;
 use crate::workspace::instances::{self, Contents};
 
 /// `Plan.resource_changes`, which lists the objects that do not change as well.
@@ -32,6 +32,8 @@ const BACKEND: u32 = 13;
 /// `Backend.workspace`.
 const WORKSPACE: u32 = 3;
 
+/// The entry that the apply starts from, and stores.
+const PRIOR_STATE: &str = "tfstate";
 /// What the name of each file of each module starts with.
 const MODULES: &str = "tfconfig/m-";
 
@@ -55,23 +57,43 @@ impl PlanFile {
     pub fn state(&mut self, state: Embedded) -> Result<Contents> {
         instances::read(self.0.by_name(match state {
             Embedded::Stored => "tfstate-prev",
-            Embedded::Prior => "tfstate",
+            Embedded::Prior => PRIOR_STATE,
         })?)
     }
 
-    /// Those of the configuration that the plan was made from. `None` in any doubt.
-    pub fn configured_types(&mut self) -> Option<Types> {
-        let mut types = None::<Types>;
+    pub fn prior_state_text(&mut self) -> Result<Vec<u8>> {
+        let mut text = Vec::new();
+        self.0.by_name(PRIOR_STATE)?.read_to_end(&mut text)?;
+        Ok(text)
+    }
+
+    /// The bytes of this plan with another text for its prior state.
+    pub fn with_prior_state(&mut self, text: &[u8]) -> Result<Vec<u8>> {
+        let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
+        for index in 0..self.0.len() {
+            let entry = self.0.by_index_raw(index)?;
+            if entry.name_raw() == PRIOR_STATE.as_bytes() {
+                archive.start_file(PRIOR_STATE, entry.options())?;
+                archive.write_all(text)?;
+            } else {
+                archive.raw_copy_file(entry)?;
+            }
+        }
+        Ok(archive.finish()?.into_inner())
+    }
+
+    /// The files of the configuration that the plan was made from. `None` unless all can be read.
+    pub fn configuration_files(&mut self) -> Option<Vec<configuration::File>> {
+        let mut files = Vec::new();
         for index in 0..self.0.len() {
             let (mut entry, mut bytes) = (self.0.by_index(index).ok()?, Vec::new());
             let name = String::from_utf8_lossy(entry.name_raw()).into_owned();
             if name.starts_with(MODULES) {
                 entry.read_to_end(&mut bytes).ok()?;
-                let file = configuration::File::parse(name.as_ref(), &bytes)?;
-                types.get_or_insert_default().add(&file)?;
+                files.push(configuration::File::parse(name.as_ref(), &bytes)?);
             }
         }
-        types
+        Some(files).filter(|files| !files.is_empty())
     }
 
     /// By its new address, where each object that moves is stored, and `None` for each import.

@@ -6,6 +6,7 @@
 use std::path::PathBuf;
 
 use crate::workspace::WorkingFolder;
+use crate::workspace::backend;
 use crate::workspace::cli_config::Cli;
 use crate::workspace::configuration::{File, Module};
 
@@ -22,6 +23,6 @@ pub fn declared_in(working_folder: &WorkingFolder) -> Option<PathBuf> {
 
 /// The setting that satisfies it. A remote backend may pass even an undeclared one on to its service.
 pub fn setting(working_folder: &WorkingFolder) -> Option<(String, &'static str)> {
-    (!working_folder.has_remote_backend() || declared_in(working_folder).is_some())
+    (!backend::is_remote(working_folder) || declared_in(working_folder).is_some())
         .then(|| (format!("TF_VAR_{VARIABLE}"), "true"))
 }

@@ -9,11 +9,11 @@ use jiff::ToSpan;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use crate::launch::coordinator::Desk;
+use crate::launch::channel::{Channel, Observe};
+use crate::launch::coordinator::Note;
 use crate::launch::once::once_per_command;
 use crate::os::{self, atomic, clock::today, environment, files};
 use crate::policy::{self, Layer, Mode, Policy, Rule, Source, hex};
-use crate::report::relay::Relay;
 use crate::value::Text;
 use crate::workspace::WorkingFolder;
 use crate::workspace::layers::{self, unread};
@@ -23,7 +23,7 @@ use crate::workspace::state::selected_workspace;
 const FOLDER_VARIABLE: &str = "TRUEPLAN_RUN";
 const TASK_VARIABLE: &str = "TRUEPLAN_RUN_TASK";
 const SNAPSHOT: &str = "run.json";
-const FORMAT: u32 = 2;
+const FORMAT: u32 = 3;
 
 const POLICY_VARIABLE: &str = "TRUEPLAN_POLICY";
 const ORGANISATION_VARIABLE: &str = "TRUEPLAN_ORG_DIR";
@@ -40,6 +40,8 @@ pub enum Task {
     Suggest,
     RecordTests,
     Explain,
+    /// The CLI only reads something for trueplan.
+    Read,
 }
 
 impl Task {
@@ -59,9 +61,9 @@ pub struct Run {
     pub workspace: String,
     pub log: PathBuf,
     /// To the command that started the run. Without one there is none.
-    pub relay: Option<Relay>,
-    /// Of that command, if it started this very CLI.
-    pub desk: Option<Desk>,
+    pub channel: Option<Channel>,
+    /// Whether that command started this very CLI, and so knows its state.
+    pub is_coordinated: bool,
     #[serde(skip)]
     pub outer: Option<Outer>,
     /// The run's private folder, which is removed at its end. Only trueplan's commands make one.
@@ -97,7 +99,7 @@ pub struct Run {
 /// The run whose wrapper or provisioner started this one.
 #[derive(Clone, Debug)]
 pub struct Outer {
-    pub relay: Relay,
+    pub channel: Channel,
     /// Whether both have one `TRUEPLAN_LOG`.
     pub shares_log: bool,
 }
@@ -143,12 +145,22 @@ impl Run {
         // A CLI that passed the shims by has no run of its own, but it has its own workspace and state.
         let selected = selected_workspace(working_folder);
         if run.wraps || run.working_folder != working_folder.path || run.workspace != selected {
-            (run.workspace, run.desk) = (selected, None);
+            (run.workspace, run.is_coordinated) = (selected, false);
         }
         if let Some(task) = environment::text(TASK_VARIABLE) {
             run.task = serde_json::from_str(&task).context(TASK_VARIABLE)?;
         }
         Ok(run)
+    }
+
+    /// The channel, for what only the command that started this very CLI can know.
+    pub fn coordinator(&self) -> Option<&Channel> {
+        self.channel.as_ref().filter(|_| self.is_coordinated && self.task != Task::Read)
+    }
+
+    /// Leaves `note` with the command that started the run, if one did.
+    pub fn observe(&self, note: Note) -> Result<()> {
+        self.channel.as_ref().map_or(Ok(()), |channel| channel.ask_now(Observe { note }))
     }
 
     /// The private folder of the run that this process belongs to.
@@ -217,8 +229,8 @@ impl Run {
             today: today(),
             workspace: selected_workspace(working_folder),
             log: working_folder.log()?,
-            relay: None,
-            desk: None,
+            channel: None,
+            is_coordinated: false,
             outer: None,
             folder: None,
             task: Task::Proxy,
@@ -261,9 +273,9 @@ impl Run {
             workspace: selected_workspace(working_folder),
             working_folder: working_folder.path.clone(),
             log: if shares_log { self.log } else { working_folder.log()? },
-            outer: self.relay.map(|relay| Outer { relay, shares_log }),
-            relay: None,
-            desk: None,
+            outer: self.channel.map(|channel| Outer { channel, shares_log }),
+            channel: None,
+            is_coordinated: false,
             folder: None,
             mode: mode()?,
             wraps: false,
@@ -336,7 +348,7 @@ mod tests {
             let source = Source { name: "guard.hcl".into(), text: text.into(), layer };
             let run = serde_json::json!({
                 "version": 1, "id": "", "today": today, "log": "", "sources": [source], "skip": [],
-                "applies_saved_plan": false, "replaced": [], "mode": "enforce", "named": false, "wraps": false, "workspace": "default",
+                "is_coordinated": false, "applies_saved_plan": false, "replaced": [], "mode": "enforce", "named": false, "wraps": false, "workspace": "default",
                 "checkout": system.path(), "working_folder": "", "variables": {},
             });
             serde_json::from_value::<Run>(run).unwrap().check_against(system.path())

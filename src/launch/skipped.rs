@@ -4,6 +4,7 @@ use anyhow::{Result, bail};
 
 use super::Launch;
 use crate::launch::Run;
+use crate::launch::channel::Channel;
 use crate::policy::{Layer, Policy, Rule};
 use crate::report::log::{self, Effect, Entry, Log};
 use crate::report::trace;
@@ -83,6 +84,6 @@ pub fn log(launch: &Launch, lifted: &[Rule]) -> Result<()> {
         reason: rule.reason.clone(),
         message: None,
     };
-    Log::open(&launch.run.log, launch.run.relay.as_ref())?
+    Log::open(&launch.run.log, launch.run.channel.as_ref().map(Channel::outlet))?
         .append(&lifted.iter().map(entry).collect::<Vec<_>>())
 }

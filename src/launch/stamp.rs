@@ -2,7 +2,7 @@
 //!
 //! A plan is a zip archive. The stamp is its comment, which the CLIs ignore and which travels with
 //! the file. A plan that OpenTofu has encrypted is a JSON object, and the stamp is one more member.
-//! The stamp of any other file stays in the data folder, as version 1 of an encrypted plan's did.
+//! Version 1 of an encrypted plan's stamp is in the data folder.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -72,14 +72,12 @@ impl Stamp {
         }
     }
 
-    pub fn write(&self, working_folder: &WorkingFolder, plan: &Path) -> Result<()> {
+    pub fn write(&self, plan: &Path) -> Result<()> {
         let write = || -> Result<()> {
             let stamp = serde_json::to_vec(self)?;
             let file = File::options().read(true).write(true).open(plan)?;
             let Some((start, _)) = comment(&file) else {
-                let Some(mut members) = encrypted(plan) else {
-                    return atomic::replace(&beside(working_folder, plan)?, &stamp, 0o600);
-                };
+                let mut members = encrypted(plan).context("it is no plan that trueplan knows")?;
                 members.insert(MEMBER.into(), to_raw_value(self)?);
                 return atomic::replace(plan, &serde_json::to_vec(&members)?, 0o600);
             };

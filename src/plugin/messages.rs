@@ -23,7 +23,9 @@ impl PlanRequest {
 impl PlanReply {
     pub const PLANNED: u32 = 1;
     pub const REQUIRES_REPLACE: u32 = 2;
+    pub const PRIVATE: u32 = 3;
     pub const LEGACY: u32 = 5;
+    pub const IDENTITY: u32 = 7;
 }
 
 impl ApplyRequest {

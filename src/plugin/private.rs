@@ -89,6 +89,10 @@ fn field(message: &Bytes, number: u32) -> Bytes {
 }
 
 impl Private {
+    pub fn holding(record: Record) -> Self {
+        Self { record: Some(record), ..Self::default() }
+    }
+
     /// `call` as the provider is to get it, and the share that it held.
     pub fn strip(call: &Call) -> Result<(Call, Self)> {
         let (message, mut splice, mut first) = (call.message()?, Splice::default(), None);

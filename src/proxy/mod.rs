@@ -3,13 +3,10 @@
 //! Everything runs on one thread. The proxy mostly waits, and a hand-over between threads would
 //! cost more than the work.
 
-pub mod adopt;
-pub mod catch_up;
 mod covered;
-pub mod holders;
 mod layers;
-pub mod notes;
 mod observe;
+mod parent;
 pub mod schemas;
 mod server;
 mod stack;
@@ -24,11 +21,12 @@ use anyhow::{Result, anyhow};
 use tower::ServiceBuilder;
 use tracing::field::Empty;
 
+use crate::launch::channel::{Channel, Launched};
+use crate::launch::real_cli::RealCli;
 use crate::launch::{Run, Task, naming};
 use crate::plugin::{Protocol, handshake};
 use crate::policy::Kind;
 use crate::report::Reporter;
-use crate::report::relay::Message;
 use crate::report::trace::Tracing;
 use crate::workspace::{Locked, WorkingFolder};
 use covered::CoveredTypes;
@@ -42,6 +40,7 @@ use layers::plan_deletes::PlanDeletes;
 use layers::policy::PolicyLayer;
 use layers::prune::Prune;
 use layers::trace::Trace;
+use parent::Parent;
 use schemas::Catalog;
 use stack::{Stack, Wrap};
 use verified::Verified;
@@ -89,7 +88,7 @@ async fn serve(launched_as: &Path) -> Result<()> {
             protocol,
             provider: None,
             sockets_in: None,
-            relay: None,
+            channel: None,
         }
     });
     server::run(service, signals, tracing).await
@@ -98,9 +97,12 @@ async fn serve(launched_as: &Path) -> Result<()> {
 async fn assemble(launched_as: &Path, launch: &tracing::Span) -> Result<server::Service> {
     let working_folder = WorkingFolder::open(Path::new("."))?;
     let run = Rc::new(Run::current(&working_folder)?);
-    if let Some(relay) = &run.relay {
-        // It decides only whether the command ends with a remark.
-        _ = relay.send(&Message::Proxied);
+    let parent = Rc::new(Parent::new(working_folder.clone()));
+    if let Some(channel) = &run.channel {
+        let started = parent.invocation.as_ref().filter(|_| run.coordinator().is_some());
+        // A run that has ended fails the first request that matters.
+        _ = channel
+            .ask_now(Launched { cli: started.map(|it| RealCli::new(it, &working_folder, &[])) });
     }
     // Rules are borrowed for as long as the process lives.
     let policy = &*Box::leak(Box::new(run.policy()?));
@@ -113,7 +115,7 @@ async fn assemble(launched_as: &Path, launch: &tracing::Span) -> Result<server::
         &working_folder,
         &run.workspace,
         &run.log,
-        run.relay.as_ref(),
+        run.channel.as_ref().map(Channel::outlet),
         &locked,
         &policy.digest,
     )?;
@@ -124,8 +126,8 @@ async fn assemble(launched_as: &Path, launch: &tracing::Span) -> Result<server::
 
     let (provider, cached) = lower_layers(&working_folder, &locked, run.folder.clone()).await?;
     let catalog = Rc::new(Catalog::new(cached.clone(), provider.protocol()));
-    let (sockets_in, relay) = (run.folder.clone(), run.relay.clone());
-    let desk = cache::is_on()?.then(|| run.desk.clone()).flatten();
+    let (sockets_in, channel) = (run.folder.clone(), run.channel.clone());
+    let pruning = cache::is_on()?.then(|| run.coordinator().cloned()).flatten();
     let types = Rc::new(CoveredTypes::new(policy, run.clone(), catalog.clone()));
     let has_deny = policy.rules.iter().any(|rule| matches!(rule.kind, Kind::Deny(_)));
     let plan_deletes =
@@ -140,18 +142,26 @@ async fn assemble(launched_as: &Path, launch: &tracing::Span) -> Result<server::
         // Above the policy, so that it follows the values that the CLI will send back.
         .layer(Wrap::new(Locate { locator: locator.clone(), types: types.clone() }))
         // Above the cache, so that what is cached never depends on the policy.
-        .layer(Wrap::new(PolicyLayer::new(policy, run, reporter, catalog, locator, types)))
+        .layer(Wrap::new(PolicyLayer::new(
+            policy,
+            run,
+            reporter,
+            catalog,
+            locator,
+            types,
+            parent.clone(),
+        )))
         // Below the policy, which then sees a provider that plans every delete.
         .layer(Wrap::optional(plan_deletes))
         // Beside the catalog, so that trueplan itself sees every schema.
-        .layer(Wrap::new(Prune::new(desk, working_folder)))
+        .layer(Wrap::optional(pruning.map(|it| Prune::new(it, parent))))
         .service(cached);
     Ok(server::Service {
         stack,
         protocol: provider.protocol(),
         provider: Some(provider),
         sockets_in,
-        relay,
+        channel,
     })
 }
 

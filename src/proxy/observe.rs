@@ -5,23 +5,23 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
-use super::notes;
 use crate::authoring::{policy_tests, suggest};
 use crate::engine::{Observation, is_compatible};
+use crate::launch::coordinator::Note;
 use crate::launch::{Run, Task};
 use crate::policy::Policy;
 use crate::value::Value;
 
 /// Passes what can be learnt from one planned object, and none of its secrets, to the command.
 pub fn planned(run: &Run, observation: &Observation<'_>, policy: &Policy) -> Result<()> {
-    match run.task {
-        Task::Suggest => notes::append(run.folder.as_deref(), suggest::finding(observation)),
-        Task::RecordTests => notes::append(
-            run.folder.as_deref(),
-            policy_tests::capture(observation, policy, run.today, &run.workspace),
-        ),
-        _ => Ok(()),
-    }
+    let note = match run.task {
+        Task::Suggest => suggest::finding(observation).map(Note::Finding),
+        Task::RecordTests => {
+            policy_tests::capture(observation, policy, run.today, &run.workspace).map(Note::Test)
+        }
+        _ => None,
+    };
+    note.map_or(Ok(()), |note| run.observe(note))
 }
 
 /// States that one call returned and a later one will bring back, each with something to remember.
@@ -43,6 +43,13 @@ impl<T> Seen<T> {
             .entry((type_name.into(), state.field("id").clone()))
             .or_default()
             .push((state, memory));
+    }
+
+    pub fn has(&self, type_name: &str, state: &Value) -> bool {
+        let all = self.0.borrow();
+        let mut same_id =
+            all.get(&(type_name.into(), state.field("id").clone())).into_iter().flatten();
+        same_id.any(|(seen, _)| is_compatible(seen, state, true))
     }
 
     pub fn take(&self, type_name: &str, state: &Value) -> Option<T> {

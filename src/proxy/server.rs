@@ -21,13 +21,13 @@ use tower::ServiceExt;
 
 use super::layers::forward::Forward;
 use super::stack::Stack;
+use crate::launch::channel::{Channel, Closing};
 use crate::plugin::batched::Batched;
 use crate::plugin::grpc::{Body, Call, Code, LocalExecutor, Reply, WINDOW};
 use crate::plugin::handshake::{self, Handshake};
 use crate::plugin::socket::{self, Connection};
 use crate::plugin::tls::Identity;
 use crate::plugin::{Method, Protocol};
-use crate::report::relay::{Message, Relay};
 use crate::report::trace::Tracing;
 
 /// How often to look whether the parent is still there, and whether it has said Shutdown.
@@ -38,7 +38,7 @@ pub struct Service {
     pub protocol: Protocol,
     pub provider: Option<Rc<Forward>>,
     pub sockets_in: Option<PathBuf>,
-    pub relay: Option<Relay>,
+    pub channel: Option<Channel>,
 }
 
 /// SIGHUP gets no handler, so that under `nohup` the proxy and the provider go on ignoring it.
@@ -142,8 +142,8 @@ impl Server {
         let reply = match Call::receive(request).await {
             // Terraform waits for this reply without limit, but kills the process soon after it.
             Ok(call) if call.method == Method::Shutdown => {
-                if let Some(relay) = &self.service.relay {
-                    _ = relay.send(&Message::Closing(std::process::id()));
+                if let Some(channel) = &self.service.channel {
+                    _ = channel.ask_now(Closing { proxy: std::process::id() });
                 }
                 self.finish().await;
                 self.shut_down.set(true);

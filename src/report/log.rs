@@ -6,13 +6,14 @@ use std::fs::{File, OpenOptions};
 use std::io::{self, Write};
 use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 pub use reader::{LogFile, Unread};
 
-use super::relay::{Message, Relay};
+use super::Outlet;
 pub use crate::engine::Effect;
 use crate::os::{files, streams};
 use crate::policy::{Layer, Mode};
@@ -68,38 +69,36 @@ pub struct Entry {
 }
 
 /// A log that many processes append to.
-#[derive(Debug)]
 pub struct Log {
     path: PathBuf,
     sink: Sink,
 }
 
-#[derive(Debug)]
 enum Sink {
     File(File),
     Stream(File),
     /// To the command whose stream it is.
-    Relay(Relay),
+    Outlet(Arc<dyn Outlet>),
 }
 
 impl Log {
     /// Opens the log, making it and its folder if need be. A regular file gets mode 0600.
     ///
-    /// A name such as `/dev/stdout` means the stream of the command behind `relay`, or else this
+    /// A name such as `/dev/stdout` means the stream of the command behind `outlet`, or else this
     /// process's own.
-    pub fn open(path: &Path, relay: Option<&Relay>) -> Result<Self> {
-        let sink = match (streams::number(path), relay) {
+    pub fn open(path: &Path, outlet: Option<Arc<dyn Outlet>>) -> Result<Self> {
+        let sink = match (streams::number(path), outlet) {
             (None, _) => open_file(path).map(Sink::File),
             (Some(number), None) => streams::inherited(number).map(Sink::Stream),
-            (Some(_), Some(relay)) => Ok(Sink::Relay(relay.clone())),
+            (Some(_), Some(outlet)) => Ok(Sink::Outlet(outlet)),
         };
         Ok(Self { path: path.into(), sink: sink.with_context(|| unwritable(path))? })
     }
 
     /// [`Self::open`] for a proxy, whose own standard streams the CLI reads and discards.
-    pub fn open_in_proxy(path: &Path, relay: Option<&Relay>) -> Result<Self> {
-        let (Some(number @ 0..=2), None) = (streams::number(path), relay) else {
-            return Self::open(path, relay);
+    pub fn open_in_proxy(path: &Path, outlet: Option<Arc<dyn Outlet>>) -> Result<Self> {
+        let (Some(number @ 0..=2), None) = (streams::number(path), &outlet) else {
+            return Self::open(path, outlet);
         };
         let stream = streams::of_parent(number).with_context(|| {
             format!(
@@ -119,7 +118,7 @@ impl Log {
 
     pub fn append_lines(&self, lines: &str) -> Result<()> {
         let written = match &self.sink {
-            Sink::Relay(relay) => return relay.send(&Message::Log(lines.into())),
+            Sink::Outlet(outlet) => return outlet.append_log(lines),
             Sink::Stream(stream) => streams::write_lines(stream, lines),
             Sink::File(file) => {
                 // Some file systems cannot lock. Appending in one write still keeps lines whole there.

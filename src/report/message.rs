@@ -84,6 +84,7 @@ fn headline(report: &Report<'_>) -> &'static str {
         (Some(Effect::Revealed | Effect::Undecided | Effect::Kept), _) => {
             ("reveals a change", "would reveal a change")
         }
+        (Some(Effect::Recorded), _) => return "plans an update that only records an edit",
         (Some(Effect::Clamped), _) => ("clamps a live value", "would clamp a live value"),
         (Some(Effect::Respelled), _) => ("respells a result", "would respell a result"),
         (Some(Effect::Lost), _) => return "loses a live value",
@@ -113,6 +114,9 @@ pub fn account(report: &Report<'_>) -> Option<String> {
         Some(Effect::Kept) => {
             format!("{path} {}{}.", after("stays", STAYS), before(" instead of becoming", ""))
         }
+        Some(Effect::Recorded) => format!(
+            "{path} was edited to what is live already. The update changes nothing but the record of that, so that a revert is seen."
+        ),
         Some(Effect::Clamped) => {
             format!("{path} goes{} to the nearer bound{}.", before(" from", ""), after(",", ""))
         }

@@ -4,7 +4,6 @@ pub mod last_run;
 pub mod log;
 pub mod message;
 pub mod name;
-pub mod relay;
 pub mod terminal;
 pub mod trace;
 pub mod view;
@@ -12,6 +11,7 @@ pub mod view;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::Result;
 
@@ -23,7 +23,16 @@ use crate::workspace::{Locked, WorkingFolder};
 use last_run::{LastRun, Planned};
 use log::{Entry, Log};
 use message::Explain;
-use relay::{Message, Relay};
+
+/// The command that started a run. A proxy's own output belongs to the CLI, so only that command
+/// can reach the user's streams.
+pub trait Outlet: Send + Sync {
+    /// Whole lines for a log that is one of those streams.
+    fn append_log(&self, lines: &str) -> Result<()>;
+
+    /// One object's rewrites. A command that does not show them itself refuses them.
+    fn show_rewrites(&self, entries: Vec<Entry>) -> Result<()>;
+}
 
 /// The call and the object that some reports are about.
 pub struct Subject<'a> {
@@ -42,7 +51,7 @@ pub struct Reporter {
     policy_digest: String,
     explain: Cell<Explain>,
     path: PathBuf,
-    relay: Option<Relay>,
+    outlet: Option<Arc<dyn Outlet>>,
     log: OnceCell<Log>,
     last_run: LastRun,
     has_planned: Cell<bool>,
@@ -57,7 +66,7 @@ impl Reporter {
         folder: &WorkingFolder,
         workspace: &str,
         log: &Path,
-        relay: Option<&Relay>,
+        outlet: Option<Arc<dyn Outlet>>,
         provider: &Locked,
         policy_digest: &str,
     ) -> Result<Self> {
@@ -68,7 +77,7 @@ impl Reporter {
             policy_digest: policy_digest.into(),
             explain: Explain::from_env()?.into(),
             path: log.into(),
-            relay: relay.cloned(),
+            outlet,
             log: OnceCell::new(),
             last_run: LastRun::of(folder, workspace),
             has_planned: Cell::new(false),
@@ -100,7 +109,7 @@ impl Reporter {
     pub fn open(&self) -> Result<&Log> {
         match self.log.get() {
             Some(log) => Ok(log),
-            None => Log::open_in_proxy(&self.path, self.relay.as_ref())
+            None => Log::open_in_proxy(&self.path, self.outlet.clone())
                 .map(|log| self.log.get_or_init(|| log)),
         }
     }
@@ -119,27 +128,26 @@ impl Reporter {
         Ok(())
     }
 
-    /// Hands the ordinary rewrites to `trueplan run` if it shows them, and returns what is left
+    /// Passes the ordinary rewrites to `trueplan run` if it shows them, and returns what is left
     /// for Terraform to show.
     pub fn diagnostics(&self, subject: &Subject<'_>, reports: &[Report<'_>]) -> Vec<Diagnostic> {
         if reports.is_empty() {
             return Vec::new();
         }
-        if self.explain.get() == Explain::Lines && !self.hand_over(subject, reports) {
+        if self.explain.get() == Explain::Lines && !self.pass_to_command(subject, reports) {
             self.explain.set(Explain::Rule);
         }
         let object = self.name(subject);
         reports.iter().filter_map(|report| self.explain.get().diagnostic(report, &object)).collect()
     }
 
-    fn hand_over(&self, subject: &Subject<'_>, reports: &[Report<'_>]) -> bool {
+    fn pass_to_command(&self, subject: &Subject<'_>, reports: &[Report<'_>]) -> bool {
         // A loss is a warning too, but Terraform drops those of a replacement's second call.
         let is_line = |report: &&Report<'_>| {
             report.severity == Severity::Note || report.effect == Some(Effect::Lost)
         };
         let entries = reports.iter().filter(is_line).filter_map(|line| self.entry(subject, line));
-        let message = Message::Rewrites(std::process::id(), entries.collect());
-        self.relay.as_ref().is_some_and(|relay| relay.send(&message).is_ok())
+        self.outlet.as_ref().is_some_and(|outlet| outlet.show_rewrites(entries.collect()).is_ok())
     }
 
     /// A name that no other object of this provider gets.

@@ -1,12 +1,12 @@
 //! What is on disk: modules, CLI configuration, lock file, installed providers, policy layers and bundles.
 
 mod address;
+pub mod backend;
 pub mod bundle;
 pub mod cli_config;
 pub mod configuration;
 pub mod instances;
 pub mod layers;
-pub mod local_backend;
 pub mod lock;
 pub mod loose_hcl;
 pub mod package;
@@ -19,7 +19,6 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use serde_json::Value as Json;
 
 pub use address::Address;
 pub use lock::Locked;
@@ -95,13 +94,6 @@ impl WorkingFolder {
     /// What `init` installed for `locked`. It is not verified yet.
     pub fn package(&self, locked: &Locked) -> Result<Package> {
         Package::find(&self.data_dir, locked)
-    }
-
-    /// Whether `init` has set up the `remote` or the `cloud` backend.
-    pub fn has_remote_backend(&self) -> bool {
-        let settings = std::fs::read(self.data_dir.join("terraform.tfstate")).unwrap_or_default();
-        let settings: Json = serde_json::from_slice(&settings).unwrap_or_default();
-        matches!(settings.pointer("/backend/type").and_then(Json::as_str), Some("remote" | "cloud"))
     }
 
     /// Where rewrites are logged, unless a run that is under way has settled on another file.

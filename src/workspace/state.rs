@@ -1,6 +1,6 @@
 //! A state file, as far as it takes to change some of its objects' private bytes and keep every other byte.
 
-use std::io::{self, Write};
+use std::collections::HashMap;
 use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
@@ -28,31 +28,16 @@ pub(super) fn check_format(version: u64) -> Result<()> {
     Ok(())
 }
 
-#[derive(Default)]
-pub struct State {
+pub struct StateText {
     text: Vec<u8>,
-    /// Its place and value. `None` without a lineage, for which the CLI compares no serials.
-    serial: Option<(Range<usize>, u64)>,
-    /// Those that have private bytes. Deposed objects are left out.
-    pub objects: Vec<Object>,
+    /// The private bytes of each current object that has any, with their place in the text.
+    privates: Vec<(Bytes, Range<usize>)>,
 }
-
-pub struct Object {
-    pub private: Bytes,
-    place: Range<usize>,
-}
-
-/// How the next state's text differs: places in order, each with its new text.
-#[derive(Debug)]
-pub struct Successor(Vec<(Range<usize>, String)>);
 
 #[derive(Deserialize)]
 struct File<'a> {
     version: u64,
-    #[serde(borrow)]
-    serial: &'a RawValue,
-    lineage: String,
-    #[serde(default)]
+    #[serde(default, borrow)]
     resources: Vec<Resource<'a>>,
 }
 
@@ -69,58 +54,37 @@ struct Instance<'a> {
     private: Option<&'a RawValue>,
 }
 
-impl State {
-    /// `text` is blank where there is no state yet. No error quotes it, since it holds secrets.
+impl StateText {
+    /// No error quotes `text`, since it holds secrets.
     pub fn parse(text: Vec<u8>) -> Result<Self> {
-        if text.trim_ascii().is_empty() {
-            return Ok(Self::default());
-        }
         let file: File = serde_json::from_slice(&text).ok().context("the state cannot be read")?;
         check_format(file.version)?;
-        let place = |raw: &RawValue| {
-            let start = raw.get().as_ptr().addr() - text.as_ptr().addr();
-            start..start + raw.get().len()
+        let private = |instance: &Instance<'_>| {
+            let raw = instance.private.filter(|_| instance.deposed.is_none())?.get();
+            let bytes = BASE64_STANDARD.decode(serde_json::from_str::<String>(raw).ok()?).ok()?;
+            let start = raw.as_ptr().addr() - text.as_ptr().addr();
+            Some((bytes.into(), start..start + raw.len()))
         };
-        let serial = file.serial.get().parse().ok().filter(|_| !file.lineage.is_empty());
-        let serial = serial.map(|serial| (place(file.serial), serial));
         let instances = file.resources.iter().flat_map(|resource| &resource.instances);
-        let objects =
-            instances.filter(|instance| instance.deposed.is_none()).filter_map(|instance| {
-                let raw = instance.private?;
-                let encoded: String = serde_json::from_str(raw.get()).ok()?;
-                Some(Object {
-                    private: BASE64_STANDARD.decode(encoded).ok()?.into(),
-                    place: place(raw),
-                })
-            });
-        Ok(Self { serial, objects: objects.collect(), text })
+        Ok(Self { privates: instances.filter_map(private).collect(), text })
     }
 
-    /// The next state, in which these of its objects have other private bytes.
-    pub fn successor(&self, changes: &[(&Object, Bytes)]) -> Result<Successor> {
-        let (place, serial) = self.serial.as_ref().context("the state has no lineage or serial")?;
-        let serial = serial.checked_add(1).context("the state's serial is at its limit")?;
-        let mut edits = vec![(place.clone(), serial.to_string())];
-        edits.extend(changes.iter().map(|(object, private)| {
-            (object.place.clone(), format!("\"{}\"", BASE64_STANDARD.encode(private)))
-        }));
-        edits.sort_by_key(|(place, _)| place.start);
-        ensure!(
-            edits.is_sorted_by(|(a, _), (b, _)| a.end <= b.start),
-            "an object was changed twice"
-        );
-        Ok(Successor(edits))
+    pub fn privates(&self) -> impl Iterator<Item = &Bytes> {
+        self.privates.iter().map(|(bytes, _)| bytes)
     }
 
-    /// Writes a successor of this state without holding a second copy.
-    pub fn write(self, Successor(edits): Successor, mut out: impl Write) -> io::Result<()> {
-        let (part, mut done) = (|range| self.text.get(range).ok_or(io::ErrorKind::InvalidInput), 0);
-        for (place, new) in edits {
-            out.write_all(part(done..place.start)?)?;
-            out.write_all(new.as_bytes())?;
-            done = place.end;
+    /// The text with other private bytes, by their index in [`Self::privates`].
+    pub fn with_privates(&self, changes: &HashMap<usize, Bytes>) -> Vec<u8> {
+        let (mut text, mut done) = (Vec::with_capacity(self.text.len()), 0);
+        for (index, (_, place)) in self.privates.iter().enumerate() {
+            if let Some(new) = changes.get(&index) {
+                text.extend(self.text.get(done..place.start).unwrap_or_default());
+                text.extend(format!("\"{}\"", BASE64_STANDARD.encode(new)).bytes());
+                done = place.end;
+            }
         }
-        out.write_all(part(done..self.text.len())?)
+        text.extend(self.text.get(done..).unwrap_or_default());
+        text
     }
 }
 
@@ -136,23 +100,18 @@ mod tests {
     ]}], "version": 4, "serial": 9, "lineage": "l"}"#;
 
     #[test]
-    fn only_the_named_private_bytes_and_the_serial_change() {
-        let state = State::parse(TEXT.into()).unwrap();
-        let privates: Vec<_> = state.objects.iter().map(|object| &object.private).collect();
-        assert_eq!(privates, ["old", "kept"]);
-        let change = (&state.objects[0], "newer".into());
-        assert!(state.successor(&[change.clone(), change.clone()]).is_err());
-        let (successor, mut next) = (state.successor(&[change]).unwrap(), Vec::new());
-        state.write(successor, &mut next).unwrap();
+    fn only_the_named_private_bytes_change() {
+        let state = StateText::parse(TEXT.into()).unwrap();
+        assert_eq!(Vec::from_iter(state.privates()), ["old", "kept"]);
+        let next = state.with_privates(&[(0, "newer".into())].into());
         let expected = TEXT.replace(r#""b2xk", "later""#, r#""bmV3ZXI=", "later""#);
-        assert_eq!(String::from_utf8(next).unwrap(), expected.replace(": 9,", ": 10,"));
+        assert_eq!(String::from_utf8(next).unwrap(), expected);
     }
 
     #[test]
     fn a_state_that_is_not_understood_is_refused_without_being_quoted() {
-        for (old, new) in [(": 4,", ": 5,"), (r#""l""#, r#""""#), (": 4,", r#": "hush","#)] {
-            let state = State::parse(TEXT.replace(old, new).into());
-            let error = state.and_then(|state| state.successor(&[])).unwrap_err();
+        for new in [": 5,", r#": "hush","#] {
+            let error = StateText::parse(TEXT.replace(": 4,", new).into()).err().unwrap();
             assert!(!format!("{error:#}").contains("hush"));
         }
     }

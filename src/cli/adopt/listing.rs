@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::proxy::adopt::Adoption;
+use crate::launch::coordinator::Adoption;
 use crate::report::terminal::counted;
 
 pub fn of(adoptions: &[Adoption], imports: &[Adoption]) -> String {
@@ -10,8 +10,10 @@ pub fn of(adoptions: &[Adoption], imports: &[Adoption]) -> String {
     for adoption in adoptions {
         match &adoption.record {
             Err(why) => _ = writeln!(text, "{}\n  skipped: {why}", adoption.object),
-            Ok(_) if adoption.handed.is_empty() => quiet += 1,
-            Ok(_) => _ = writeln!(text, "{}\n  {}", adoption.object, adoption.handed.join("\n  ")),
+            Ok(_) if adoption.differences.is_empty() => quiet += 1,
+            Ok(_) => {
+                _ = writeln!(text, "{}\n  {}", adoption.object, adoption.differences.join("\n  "))
+            }
         }
     }
     for adoption in imports {

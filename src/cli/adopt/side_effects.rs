@@ -1,6 +1,7 @@
 //! Whether the plan that stores the records would store anything else.
 
 use std::collections::BTreeMap;
+use std::io::Read;
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
@@ -29,9 +30,9 @@ struct Change {
 }
 
 /// Fails unless applying the plan that `show -json` has `shown` would change the records alone.
-pub fn check(shown: &[u8]) -> Result<()> {
+pub fn check(shown: impl Read) -> Result<()> {
     let Shown { resource_drift, resource_changes, output_changes } =
-        serde_json::from_slice(shown).ok().context("`show -json` printed no plan")?;
+        serde_json::from_reader(shown).ok().context("`show -json` printed no plan")?;
     let acts = |change: &Change| change.actions != ["no-op"] || change.importing.is_some();
     let resources = resource_drift.iter().chain(&resource_changes);
     let resources =

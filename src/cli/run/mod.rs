@@ -17,8 +17,7 @@ use crate::report::terminal::say;
 /// Run Terraform, OpenTofu or Terragrunt with the providers behind the proxy
 ///
 /// `init` runs outside the proxy, so the lock file keeps its pins. The command keeps its own input,
-/// output and exit code. A summary of the rewrites follows on stderr. After an `apply`, the records
-/// of unchanged objects are brought up to date with `state pull` and `state push`, if any is behind.
+/// output and exit code. A summary of the rewrites follows on stderr.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -70,11 +69,18 @@ fn command(policy: &PolicyArgs, command: &[OsString]) -> Result<ExitCode> {
     let succeeded = matches!(status.code(), Some(0 | 2));
     launch.span.record("process.exit.code", status.code());
     launch.span.record("otel.status_code", (!succeeded).then_some("ERROR"));
-    if let Some(Err(error)) = output.as_ref().map(|output| output.stamp(&launch)) {
-        say(format_args!("warning: {error:#}"));
+    if let Some((output, file)) = output.as_ref().and_then(|it| Some((it, it.written()?))) {
+        if launch.run.is_coordinated {
+            catch_up::after_saving(&launch, file);
+        }
+        if let Err(error) = output.stamp(&launch) {
+            say(format_args!("warning: {error:#}"));
+        }
     }
     summary::print(&launch, succeeded);
-    catch_up::finish(&launch, status);
+    if status.success() && launch.run.is_coordinated {
+        catch_up::after_applying(&launch);
+    }
     output.filter(|_| succeeded).map(|output| output.require_whole(&launch)).transpose()?;
     drop(launch);
     Ok(signals::exit_like(status))

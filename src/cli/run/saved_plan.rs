@@ -98,23 +98,25 @@ impl Output {
         Some(Self { before: version(&path), path })
     }
 
-    /// Records this run's policy in the plan, unless the command left an older plan there.
+    /// `None` if the command has left an older plan there, or none.
+    pub fn written(&self) -> Option<&Path> {
+        version(&self.path).filter(|now| Some(*now) != self.before).map(|_| &*self.path)
+    }
+
+    /// Records this run's policy in the plan.
     pub fn stamp(&self, launch: &Launch) -> Result<()> {
-        if version(&self.path).is_none_or(|now| Some(now) == self.before) {
-            return Ok(());
-        }
         let mut stamp = Stamp::new(&launch.run, &launch.policy.digest);
         // The run of the CLI inside a wrapper knows its workspace.
         let inner = || Stamp::read(&launch.working_folder, &self.path)?.workspace;
         stamp.workspace = stamp.workspace.or_else(inner);
-        stamp.write(&launch.working_folder, &self.path)
+        stamp.write(&self.path)
     }
 
     /// Fails if the apply could not read from the plan all that it needs.
     pub fn require_whole(&self, launch: &Launch) -> Result<()> {
-        if let (Ok(None), Some(desk)) = (PlanFile::open(&self.path), &launch.run.desk) {
+        if let Ok(None) = PlanFile::open(&self.path) {
             ensure!(
-                !desk.has_replacement()?,
+                !launch.coordinator.has_replacement(),
                 "{} is encrypted, so its apply could not read the values that `on_replace = \"keep\"` hands on, and \
                  would fail. Make this replacement with `apply` and no saved plan",
                 self.path.display()

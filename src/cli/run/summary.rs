@@ -1,13 +1,12 @@
 //! How a run says what its policy did.
 
 use std::collections::{BTreeMap, HashSet};
-use std::ffi::OsStr;
 use std::fmt::Write;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Seek, SeekFrom};
 
 use crate::cli::say;
-use crate::launch::Launch;
+use crate::launch::{Launch, Operation, release};
 use crate::policy::Mode;
 use crate::report::log::{Effect, Entry};
 use crate::report::terminal::counted;
@@ -34,31 +33,29 @@ pub fn say_if_no_policy(launch: &Launch) {
 /// Has the run name each rewritten object itself, if it shows a plan to a person.
 pub fn show_rewrites(launch: &Launch) {
     let invocation = &launch.invocation;
-    let is_given = |names: &[&str]| {
-        let is_on = |(name, value): &(&OsStr, &OsStr)| {
-            names.iter().any(|wanted| name == wanted) && *value != "false"
-        };
-        invocation.has_flag(names) || invocation.options().iter().any(is_on)
-    };
-    // Before it destroys, Terraform makes an ordinary plan, which it discards with its warnings.
-    if matches!(invocation.subcommand(), Some("plan" | "apply"))
-        && !launch.run.wraps
-        && !is_given(&["json", "json-into", "destroy"])
-    {
-        launch.inbox.show_rewrites();
+    let is_for_programs = invocation.is_on("json") || invocation.last_option("json-into").is_some();
+    let shows_plan = !matches!(invocation.operation(), Operation::Destroy | Operation::Other);
+    if shows_plan && !launch.run.wraps && !is_for_programs {
+        launch.coordinator.output.show_rewrites();
     }
 }
 
 pub fn print(launch: &Launch, succeeded: bool) {
-    launch.inbox.show_the_rest();
-    if launch.run.wraps && !launch.inbox.saw_a_proxy() {
+    launch.coordinator.output.print(None);
+    // A script under a CLI's name may start it in another folder, or with another configuration.
+    let may_evade = || {
+        let Launch { invocation, policy, .. } = launch;
+        let plans = succeeded && invocation.operation() != Operation::Other;
+        plans && !policy.rules.is_empty() && release::is_script(&invocation.program)
+    };
+    if (launch.run.wraps || may_evade()) && !launch.coordinator.output.saw_a_proxy() {
         say(format_args!(
             "warning: nothing was proxied while {} ran, so no rule applied. If it starts the CLI by \
              a full path or with a PATH of its own, put `trueplan run --` in front of that command",
             launch.invocation.title()
         ));
     }
-    let (log, readable) = (&launch.run.log, &launch.inbox.readable_log);
+    let (log, readable) = (&launch.run.log, &launch.coordinator.output.readable_log);
     // Reading a pipe or a terminal would wait for ever, or take what is meant for another reader.
     if launch.proxied.is_empty() || (readable.exists() && !readable.is_file()) {
         return;
@@ -81,7 +78,7 @@ pub fn print(launch: &Launch, succeeded: bool) {
 
 /// This run's lines, among those appended since it began.
 fn entries(launch: &Launch) -> Option<impl Iterator<Item = Entry>> {
-    let mut file = File::open(&launch.inbox.readable_log).ok()?;
+    let mut file = File::open(&launch.coordinator.output.readable_log).ok()?;
     // A log that has shrunk was rotated meanwhile.
     if file.metadata().ok()?.len() >= launch.log_start {
         file.seek(SeekFrom::Start(launch.log_start)).ok()?;
@@ -142,6 +139,7 @@ fn verb(effect: Effect) -> &'static str {
         Effect::Clamped => "clamped live values in",
         Effect::Respelled => "respelled results of",
         Effect::Undecided => "left values to the apply in",
+        Effect::Recorded => "planned an update only to record an edit of",
         Effect::Revealed => "revealed changes in",
         Effect::Filled => "filled values in",
         Effect::Recomputed => "made values unknown in",

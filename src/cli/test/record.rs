@@ -24,7 +24,7 @@ pub fn run(policy: &PolicyArgs, command: &[OsString]) -> Result<ExitCode> {
     let watched = watch::openly(&launch, Task::RecordTests)?;
 
     // A plan that a `deny` failed is worth its tests too.
-    let (succeeded, tests) = (watched.succeeded(), BTreeSet::from_iter(watched.notes));
+    let (succeeded, tests) = (watched.succeeded(), BTreeSet::from_iter(watched.seen.tests));
     if tests.is_empty() {
         let cause = if succeeded {
             "no rule acted, and nothing is updated or replaced"

@@ -13,8 +13,8 @@ use super::terraform::ignored::with_values_of;
 use super::terraform::proposed::as_config;
 use super::terraform::validity::is_valid;
 use super::{
-    Action, Explained, History, Pending, Provider, Report, Request, Rules, Salt, Severity, explain,
-    now, plan,
+    Action, Discard, Explained, History, Pending, Provider, Report, Request, Rules, Salt, Severity,
+    explain, now, plan,
 };
 use crate::value::{Position, Text, Value};
 
@@ -151,6 +151,7 @@ impl<'a, 'p> Driver<'a, 'p> {
             earlier,
             salt: self.salt.clone(),
             is_shown: true,
+            discard: Discard::Never,
             is_replaced: resource.force_replace,
             addresses: self.addresses.clone(),
             carries: true,

@@ -21,6 +21,12 @@ pub struct Pending {
     pub records: bool,
     /// After an empty plan, which stores nothing: the record that should replace the stored one.
     pub catch_up: Option<Record>,
+    /// If that would record an edit, the record in which the edit has only been tried.
+    pub attempt: Option<Record>,
+    /// The attribute that is unknown only so that the apply stores `catch_up`.
+    pub carrier: Option<Text>,
+    /// The CLI was expected to discard this plan, so no `deny` has judged it.
+    pub is_discarded: bool,
     /// The rounds of edits that made the asked config from the one that Terraform gave.
     pub(super) edits: Vec<Vec<Edit>>,
     /// Where `ignore_changes` changed the configuration; `None` if that is not known.
@@ -66,7 +72,8 @@ impl Pending {
 
     /// Whether the apply of this plan has anything to do but pass the call on.
     pub fn concerns_apply(&self) -> bool {
-        !Self { catch_up: None, ignored: None, replacement: None, ..self.clone() }.is_empty()
+        !Self { catch_up: None, attempt: None, ignored: None, replacement: None, ..self.clone() }
+            .is_empty()
     }
 
     /// The object that positions in `prior` are in: for a create, its predecessor.

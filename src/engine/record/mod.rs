@@ -35,6 +35,10 @@ impl From<[u8; 12]> for Salt {
 }
 
 impl Salt {
+    pub fn as_bytes(&self) -> &[u8] {
+        self.0.as_bytes()
+    }
+
     /// The same salt for the same `parts`, of which one must be random.
     pub fn derived(parts: &[&str]) -> Self {
         let digest = digest(&SHA256, parts.join("\0").as_bytes());

@@ -17,7 +17,9 @@ pub fn ignored(
 
 fn find(values: [&Value; 3], node: Node<'_>, at: &mut Position, found: &mut Vec<Position>) -> bool {
     let [written, config, prior] = values;
-    if written == config {
+    // From Terraform 1.16, computed blocks are empty in a validation and null in a plan.
+    let is_computed_block = node.blocks().is_some() && config.is_null() && written.is_empty();
+    if written == config || is_computed_block {
         return true;
     }
     let slots: Vec<Slot> = match (written, config) {

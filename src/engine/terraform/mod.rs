@@ -5,3 +5,4 @@ pub mod proposed;
 #[cfg(test)]
 mod tests;
 pub mod validity;
+pub mod written;

@@ -1,107 +1,178 @@
-//! Where proxies ask the command that started their run what only it can know.
+//! What the command that started a run does for its proxies.
 //!
-//! No call to a provider names its object, and the CLI launches a provider anew for each phase. So
-//! the command reads the state, and remembers from one launch to the next, all in memory. Each
-//! query is one connection to a socket in a private folder: JSON one way, and the answer back.
+//! The CLI launches a provider anew for each phase, keeps its output, and names no object in any
+//! call. So the command reads the state, remembers from one launch to the next, and prints.
 
 mod addresses;
-mod clerk;
+mod observations;
+mod output;
 mod replacements;
 mod state;
 mod types;
 mod warnings;
 
-use std::io::{Read, Write};
-use std::os::unix::net::UnixListener;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-use anyhow::{Context, Result, anyhow};
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-use tempfile::TempDir;
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use anyhow::Result;
+use serde_json::value::RawValue;
 
 pub use addresses::Signature;
+pub use observations::{Adoption, Note, Observations};
 pub use replacements::Create;
 pub use types::Caller;
 
-use super::Launch;
-use crate::plugin::socket;
-use crate::value::Text;
-use crate::workspace::instances::Digests;
-use clerk::Clerk;
+use super::channel::{Loaded, Message, Request, TypesInUse};
+use super::real_cli::RealCli;
+use super::{Invocation, Operation, Run, plan_file};
+use crate::policy::Policy;
+use crate::workspace::WorkingFolder;
+use crate::workspace::configuration::types::Types;
+use addresses::AddressIndex;
+use output::Output;
+use replacements::Replacements;
+use state::State;
+use types::UsedTypes;
+use warnings::Warnings;
 
-/// The answer is `()` unless a variant says otherwise.
-#[derive(Serialize, Deserialize)]
-pub enum Query {
-    /// The CLI has locked the state and is launching providers, so the reading may begin.
-    Begin,
-    /// Answered with the types that the caller can come across, unless it is to get every schema.
-    Types { caller: Caller, schema_bytes: usize },
-    /// Waits for the state, and fails if it cannot be read.
-    Require,
-    /// The value with this signature was made from a stored object of this type.
-    Loaded { type_name: Text, stored: Digests, signature: Signature },
-    /// A read has made one value from another.
-    Refreshed { from: Signature, to: Signature },
-    /// The value with this signature comes from no stored object.
-    Imported(Signature),
-    /// Answered with the addresses of the object that has this value: none if they are not known.
-    Addresses(Signature),
-    /// The proxy with this process id is being configured.
-    Configured(i32),
-    /// Answered with whether the apply can tell this create from the others.
-    Creating(Create),
-    /// Answered with the private bytes that the plan has left for the apply of its replacements.
-    Replacements,
-    /// Answered with whether there are any yet.
-    HasReplacement,
+pub struct Coordinator {
+    pub output: Output,
+    /// The CLI that launched the first proxy.
+    cli: OnceLock<RealCli>,
+    state: Mutex<State>,
+    types: Mutex<Option<UsedTypes>>,
+    warnings: Mutex<Warnings>,
+    replacements: Mutex<Replacements>,
+    saved_plan: Option<PathBuf>,
+    /// Whether an apply follows the plan.
+    applies: bool,
+    observations: Mutex<Observations>,
 }
 
-/// Where a run's queries go.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Desk {
-    socket: PathBuf,
-}
-
-impl Desk {
-    /// Answers queries one at a time, on a thread of its own, until the returned folder is dropped.
-    pub(super) fn open(launch: &Launch) -> Result<(Self, TempDir)> {
-        let folder = socket::folder(Some(launch.folder()))?;
-        let socket = folder.path().join("desk");
-        let listener = UnixListener::bind(&socket)
-            .with_context(|| format!("cannot listen at {}", socket.display()))?;
-        let mut clerk = Clerk::new(launch)?;
-        std::thread::Builder::new().spawn(move || {
-            for mut stream in listener.incoming().flatten() {
-                let mut answer = || {
-                    let mut query = Vec::new();
-                    stream.read_to_end(&mut query)?;
-                    clerk.answer(serde_json::from_slice(&query)?)
-                };
-                let answer = answer().map_err(|error| format!("{error:#}"));
-                _ = stream.write_all(&serde_json::to_vec(&answer).unwrap_or_default());
-            }
-        })?;
-        Ok((Self { socket }, folder))
-    }
-
-    /// Whether the plan hands values on to a replacing object.
-    pub fn has_replacement(&self) -> Result<bool> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
-        runtime.block_on(self.ask(&Query::HasReplacement))
-    }
-
-    /// It may wait for the state, during which the proxy goes on with its other calls.
-    pub async fn ask<T: DeserializeOwned>(&self, query: &Query) -> Result<T> {
-        let exchange = async || -> Result<Result<T, String>> {
-            let mut stream = tokio::net::UnixStream::connect(&self.socket).await?;
-            stream.write_all(&serde_json::to_vec(query)?).await?;
-            stream.shutdown().await?;
-            let mut answer = Vec::new();
-            stream.read_to_end(&mut answer).await?;
-            Ok(serde_json::from_slice(&answer)?)
+impl Coordinator {
+    /// `folder` is the run's private one.
+    pub(super) fn new(
+        run: &Run,
+        policy: &Policy,
+        invocation: &Invocation,
+        working_folder: &WorkingFolder,
+        folder: &Path,
+    ) -> Result<Self> {
+        let saved_plan = invocation.plan_to_apply().filter(|_| run.applies_saved_plan);
+        let saved_plan = saved_plan.map(|name| working_folder.path.join(name));
+        let warnings = match invocation.operation() {
+            Operation::Plan | Operation::Apply => Warnings::new(policy, true),
+            Operation::Destroy => Warnings::new(policy, false),
+            Operation::ApplySaved(_) | Operation::Other => Warnings::default(),
         };
-        exchange().await.context("`trueplan run` does not answer")?.map_err(|why| anyhow!(why))
+        let types = run
+            .is_coordinated
+            .then(|| UsedTypes::of(invocation, working_folder, saved_plan.clone()));
+        Ok(Self {
+            output: Output::open(run, folder)?,
+            cli: OnceLock::new(),
+            state: State::of(policy, invocation, working_folder, saved_plan.clone(), folder).into(),
+            types: types.flatten().into(),
+            warnings: warnings.into(),
+            replacements: Mutex::default(),
+            saved_plan,
+            applies: invocation.subcommand() != Some("plan"),
+            observations: Mutex::default(),
+        })
     }
+
+    pub(super) fn answer(&self, message: Message) -> Result<Box<RawValue>> {
+        let output = &self.output;
+        match message {
+            Message::Launched(it) => it.reply(|it| {
+                it.cli.into_iter().for_each(|cli| _ = self.cli.set(cli));
+                output.launched()
+            }),
+            Message::Closing(it) => it.reply(|it| {
+                output.print(Some(it.proxy));
+                Ok(())
+            }),
+            Message::AppendLog(it) => it.reply(|it| output.append_log(&it.lines)),
+            Message::ShowRewrites(it) => it.reply(|it| output.hold(it.proxy, it.entries)),
+            Message::Observe(it) => it.reply(|it| {
+                self.observations().add(it.note);
+                Ok(())
+            }),
+            Message::AdoptedRecord(it) => {
+                it.reply(|it| Ok(self.observations().adopted.get(&it.key).cloned()))
+            }
+
+            Message::BeginReading(it) => it.reply(|_| {
+                locked(&self.state).begin(self.cli());
+                Ok(())
+            }),
+            Message::RequireState(it) => it.reply(|_| self.index(|_| ())),
+            Message::TypesInUse(it) => it.reply(|it| Ok(self.types(it))),
+            Message::Loaded(it) => it.reply(|Loaded { type_name, stored, signature }| {
+                self.index(|index| {
+                    index.load(type_name.clone(), stored, signature);
+                    locked(&self.warnings).loaded(index, &type_name, index.addresses(signature));
+                })
+            }),
+            Message::Refreshed(it) => {
+                it.reply(|it| self.index(|index| index.follow(it.from, it.to)))
+            }
+            Message::Imported(it) => it.reply(|it| self.index(|index| index.disown(it.signature))),
+            Message::AddressesOf(it) => {
+                it.reply(|it| self.index(|index| Vec::from_iter(index.addresses(it.signature))))
+            }
+
+            Message::Configured(it) => it.reply(|it| {
+                locked(&self.replacements).configured(it.proxy);
+                Ok(())
+            }),
+            Message::Creating(it) => it.reply(|it| {
+                locked(&self.warnings).creating();
+                Ok(locked(&self.replacements).add(it.create))
+            }),
+            Message::PlannedReplacements(it) => it.reply(|_| self.planned_replacements()),
+        }
+    }
+
+    /// `None` until it has launched a proxy.
+    pub(super) fn cli(&self) -> Option<&RealCli> {
+        self.cli.get()
+    }
+
+    pub fn observations(&self) -> MutexGuard<'_, Observations> {
+        locked(&self.observations)
+    }
+
+    /// Whether the plan passes values to a replacing object.
+    pub fn has_replacement(&self) -> bool {
+        locked(&self.replacements).has_replacement()
+    }
+
+    /// Waits for the state.
+    fn index<T>(&self, work: impl FnOnce(&mut AddressIndex) -> T) -> Result<T> {
+        let mut state = locked(&self.state);
+        let index = state.index(self.cli())?;
+        locked(&self.warnings).check_addresses(index);
+        Ok(work(index))
+    }
+
+    fn types(&self, TypesInUse { caller, schema_bytes }: TypesInUse) -> Option<Types> {
+        if !locked(&self.state).is_worth_reading_for(schema_bytes) {
+            return None;
+        }
+        let mut types = locked(&self.types).as_mut()?.types(caller)?;
+        types.names.extend(locked(&self.state).types(self.cli())?.iter().cloned());
+        Some(types)
+    }
+
+    fn planned_replacements(&self) -> Result<Vec<Vec<u8>>> {
+        let saved = self.saved_plan.as_deref().map(plan_file::privates).transpose()?;
+        let saved = saved.iter().flatten().flatten().map(|private| &private[..]);
+        let replacements = locked(&self.replacements);
+        Ok(replacements.left().filter(|_| self.applies).chain(saved).map(Vec::from).collect())
+    }
+}
+
+fn locked<T>(part: &Mutex<T>) -> MutexGuard<'_, T> {
+    part.lock().unwrap_or_else(PoisonError::into_inner)
 }

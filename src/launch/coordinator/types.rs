@@ -1,12 +1,13 @@
 //! Which types the user's command can come across, short of those in the state.
 
+use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::thread::{self, JoinHandle};
 
 use serde::{Deserialize, Serialize};
 
+use crate::launch::Invocation;
 use crate::launch::plan_file::PlanFile;
-use crate::launch::{Invocation, Launch};
 use crate::os::parent;
 use crate::workspace::WorkingFolder;
 use crate::workspace::configuration::has_test_modules;
@@ -15,7 +16,7 @@ use crate::workspace::configuration::types::Types;
 /// The options that are known to make the CLI read no more than the configuration and the state.
 const PLAIN_OPTIONS: &str = "auto-approve backup compact-warnings concise consolidate-errors \
     consolidate-warnings deprecation destroy detailed-exitcode exclude exclude-file \
-    generate-config-out input invoke json json-into lock lock-timeout no-color no-tests out \
+    generate-config-out input invoke json json-into lock lock-timeout minimal-refresh no-color no-tests out \
     parallelism refresh refresh-only replace show-sensitive state state-out target target-file \
     test-directory var var-file";
 
@@ -27,11 +28,9 @@ pub struct Caller {
 }
 
 impl Caller {
-    pub fn of_this_proxy(working_folder: &WorkingFolder) -> Option<Self> {
-        Some(Self {
-            process: parent::id(),
-            command: Invocation::of_parent()?.digest(working_folder),
-        })
+    /// `parent` is the CLI that has launched this proxy.
+    pub fn new(parent: &Invocation, working_folder: &WorkingFolder) -> Self {
+        Self { process: parent::id(), command: parent.digest(working_folder) }
     }
 }
 
@@ -47,19 +46,21 @@ pub struct UsedTypes {
 
 impl UsedTypes {
     /// `None` if the command may need any schema.
-    pub fn of(launch: &Launch) -> Option<Self> {
-        let Launch { invocation, working_folder, .. } = launch;
+    pub fn of(
+        invocation: &Invocation,
+        working_folder: &WorkingFolder,
+        saved: Option<PathBuf>,
+    ) -> Option<Self> {
         let is_bounded = match invocation.subcommand()? {
-            "apply" if launch.run.applies_saved_plan => true,
+            "apply" if saved.is_some() => true,
             "plan" | "apply" | "destroy" => !invocation.has_operands(),
             "validate" => !invocation.has_operands() && !has_test_modules(working_folder),
             _ => false,
         };
-        let is_plain = |name: &[u8]| PLAIN_OPTIONS.split(' ').any(|plain| name == plain.as_bytes());
+        let is_plain = |name: &OsStr| PLAIN_OPTIONS.split(' ').any(|plain| name == plain);
         if !is_bounded || !invocation.option_names().all(is_plain) {
             return None;
         }
-        let saved = invocation.plan_to_apply().map(|name| working_folder.path.join(name));
         let (is_saved, folder) = (saved.is_some(), working_folder.clone());
         let reading = thread::Builder::new().spawn(move || read(&folder, saved)).ok();
         let (command, working_folder) = (invocation.digest(working_folder), working_folder.clone());
@@ -87,7 +88,7 @@ impl UsedTypes {
 
 fn read(working_folder: &WorkingFolder, saved_plan: Option<PathBuf>) -> Option<Types> {
     match saved_plan {
-        Some(path) => PlanFile::open(&path).ok()??.configured_types(),
+        Some(path) => Types::of(&PlanFile::open(&path).ok()??.configuration_files()?),
         None => Types::configured(working_folder),
     }
 }

@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::addresses::{AddressIndex, Addresses};
-use crate::launch::Launch;
-use crate::policy::{Addressed, Mode, Rule, address_steps, did_you_mean};
+use crate::policy::{Addressed, Mode, Policy, Rule, address_steps, did_you_mean};
 use crate::report::terminal::say;
 use crate::value::Text;
 
@@ -19,12 +18,9 @@ pub struct Warnings {
 }
 
 impl Warnings {
-    /// For a command that makes a plan.
-    pub fn new(Launch { policy, invocation, .. }: &Launch) -> Self {
-        // Before it destroys, Terraform makes an ordinary plan, which it discards.
-        let destroys =
-            invocation.subcommand() == Some("destroy") || invocation.has_flag(&["destroy"]);
-        let hands_on = |rule: &&Rule| rule.hands_on() && rule.mode == Mode::Enforce && !destroys;
+    /// For a command that makes a plan. One that destroys `replaces` nothing.
+    pub fn new(policy: &Policy, replaces: bool) -> Self {
+        let hands_on = |rule: &&Rule| rule.hands_on() && rule.mode == Mode::Enforce && replaces;
         Self {
             patterns: policy.rules.iter().map(|rule| rule.addresses.clone()).collect(),
             handing_on: policy.rules.iter().filter(hands_on).cloned().collect(),

@@ -5,17 +5,19 @@
 
 use std::collections::BTreeSet;
 use std::io::Write;
+use std::rc::Rc;
 
 use anyhow::Result;
 use bytes::Bytes;
 use tokio::sync::OnceCell;
 
-use crate::launch::coordinator::{Caller, Desk, Query};
+use crate::launch::channel::{Channel, TypesInUse};
+use crate::launch::coordinator::Caller;
 use crate::plugin::Method;
 use crate::plugin::grpc::{Call, Reply};
 use crate::plugin::wire::{self, Field, Malformed};
+use crate::proxy::parent::Parent;
 use crate::proxy::stack::{Middleware, Stack};
-use crate::workspace::WorkingFolder;
 use crate::workspace::configuration::types::{Declared, Types};
 
 /// The maps by type name in the reply to the schema call. The others are small, and stay whole.
@@ -27,21 +29,24 @@ const IDENTITIES: u32 = 1;
 const MAP_KEY: u32 = 1;
 
 pub struct Prune {
-    /// `None` serves all.
-    desk: Option<Desk>,
-    working_folder: WorkingFolder,
+    coordinator: Channel,
+    parent: Rc<Parent>,
+    /// `None` inside serves all.
     served: OnceCell<Option<Types>>,
 }
 
 impl Prune {
-    pub fn new(desk: Option<Desk>, working_folder: WorkingFolder) -> Self {
-        Self { desk, working_folder, served: OnceCell::new() }
+    pub fn new(coordinator: Channel, parent: Rc<Parent>) -> Self {
+        Self { coordinator, parent, served: OnceCell::new() }
     }
 
     async fn choose(&self, schemas: &[u8]) -> Option<Types> {
-        let (desk, caller) = (self.desk.as_ref()?, Caller::of_this_proxy(&self.working_folder)?);
-        let query = Query::Types { caller, schema_bytes: schemas.len() };
-        let types = desk.ask::<Option<Types>>(&query).await.ok()??;
+        let caller = Caller::new(self.parent.invocation.as_ref()?, &self.parent.working_folder);
+        let types = self
+            .coordinator
+            .ask(TypesInUse { caller, schema_bytes: schemas.len() })
+            .await
+            .ok()??;
         let offered = [RESOURCES, DATA_SOURCES].map(|map| names(schemas, map));
         if has_mistyped(&types, &offered) {
             return None;

@@ -7,6 +7,7 @@ use anyhow::Result;
 use crate::launch::Invocation;
 use crate::launch::once::{once_per_command, settled};
 use crate::plugin::handshake;
+use crate::workspace::backend;
 use crate::workspace::cli_config::Cli;
 use crate::workspace::configuration::requirements;
 use crate::workspace::{Locked, WorkingFolder};
@@ -46,12 +47,9 @@ fn makes_the_check(invocation: &Invocation, working_folder: &WorkingFolder) -> b
         "plan" | "destroy" | "refresh" | "query" => return true,
         "apply" => return invocation.plan_to_apply().is_none(),
         "import" | "console" => true,
-        "graph" => {
-            !invocation.has_flag(&["plan"])
-                && !invocation.options().iter().any(|(name, _)| *name == "plan")
-        }
+        "graph" => invocation.option_names().all(|name| name != "plan"),
         _ => is(["state", "show"]) || is(["providers", "schema"]),
     };
     // A remote backend makes the check only in a plan or an apply.
-    outside_an_operation && !working_folder.has_remote_backend()
+    outside_an_operation && !backend::is_remote(working_folder)
 }

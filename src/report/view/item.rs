@@ -141,6 +141,7 @@ impl Rewrite {
             Effect::Clamped => "clamped",
             Effect::Respelled => "respelled",
             Effect::Undecided => "left to the apply",
+            Effect::Recorded => "recorded by an update that changes nothing",
             Effect::Revealed => "revealed",
             Effect::Filled => "filled",
             Effect::Recomputed => "made unknown",

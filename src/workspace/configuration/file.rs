@@ -120,6 +120,37 @@ impl<'f> Body<'f> {
         }
     }
 
+    /// An argument as it is written, with any quotes and comments. Empty if it is not set.
+    pub fn text_of(self, name: &str) -> String {
+        match self {
+            Self::Native(text) => (outline::items(text).into_iter().flatten())
+                .filter_map(|item| {
+                    (item.name == name && item.labels.is_none()).then_some(item.content)
+                })
+                .collect(),
+            Self::Json(object) => object.get(name).map(json_strings).unwrap_or_default().join("\n"),
+        }
+    }
+
+    /// The [code](outline::code) of the arguments and blocks that `is_wanted` picks by name.
+    pub fn code(self, is_wanted: impl Fn(&str) -> bool) -> Option<String> {
+        match self {
+            Self::Native(text) => (outline::items(text)?.into_iter())
+                .filter(|item| is_wanted(item.name))
+                .map(|item| outline::code(item.content))
+                .collect(),
+            // A string is a template, or in a few arguments a bare reference.
+            Self::Json(object) => (object.items.iter())
+                .filter(|item| item.key != "//" && is_wanted(&item.key))
+                .flat_map(|item| json_strings(&item.value))
+                .map(|text| match text.contains("${") || text.contains("%{") {
+                    true => outline::code(&format!("<<{JSON_END}\n{text}\n{JSON_END}")),
+                    false => Some(format!("{text},")),
+                })
+                .collect(),
+        }
+    }
+
     /// `None` if the argument is not set, and `Some(None)` if trueplan cannot read it.
     pub fn argument(self, name: &str) -> Option<Option<Expression>> {
         match self {
@@ -143,6 +174,21 @@ fn json_blocks<'f>(term: &'f Term, labels: &[&'f str], wanted: usize, found: &mu
                 json_blocks(&item.value, &[labels, &[&item.key]].concat(), wanted, found);
             }
         }
+    }
+}
+
+/// Ends the heredoc in which a JSON string is read as a template.
+const JSON_END: &str = "END_OF_JSON_STRING";
+
+/// All the strings in `term`, keys included.
+fn json_strings(term: &Term) -> Vec<&str> {
+    match term {
+        Term::Text(text) => vec![text],
+        Term::Word(_) => Vec::new(),
+        Term::List(terms) => terms.iter().flat_map(json_strings).collect(),
+        Term::Object(object) => (object.items.iter())
+            .flat_map(|item| [&*item.key].into_iter().chain(json_strings(&item.value)))
+            .collect(),
     }
 }
 

@@ -4,7 +4,10 @@
 //! cannot read may still be right.
 
 mod file;
+pub mod ignore_changes;
 mod outline;
+pub mod reactions;
+mod references;
 pub mod requirements;
 pub mod types;
 
@@ -21,6 +24,8 @@ pub use file::File;
 pub struct Configuration {
     /// By folder, so a module that is called many times is here once.
     pub modules: BTreeMap<PathBuf, Module>,
+    /// The folder of each call, by a key such as `network.subnets`. The root module's is empty.
+    pub folders: BTreeMap<String, PathBuf>,
     /// Whether every module that is called was found, and is whole.
     pub is_whole: bool,
 }
@@ -37,10 +42,12 @@ impl Configuration {
     /// each is, but also keeps some that are no longer called.
     pub fn read(working_folder: &WorkingFolder, cli: Cli) -> Self {
         let mut installed = installed(working_folder).unwrap_or_default();
-        let mut configuration = Self { modules: BTreeMap::new(), is_whole: true };
+        let mut configuration =
+            Self { modules: BTreeMap::new(), folders: BTreeMap::new(), is_whole: true };
         let mut calls_in = BTreeMap::new();
         let mut pending = vec![(String::new(), working_folder.path.clone())];
         while let Some((prefix, folder)) = pending.pop() {
+            configuration.folders.insert(prefix.trim_end_matches('.').into(), folder.clone());
             let calls = calls_in.entry(folder).or_insert_with_key(|folder| {
                 let module = Module::read(folder, cli);
                 let calls = module.calls();
@@ -56,6 +63,20 @@ impl Configuration {
             }
         }
         configuration
+    }
+
+    /// The configuration as each CLI reads it, or just one if both read the same. `None` unless they
+    /// are whole. OpenTofu is sometimes installed under Terraform's name, so the name decides nothing.
+    pub fn of_either_cli(working_folder: &WorkingFolder) -> Option<Vec<Self>> {
+        let mut all = vec![Self::read(working_folder, Cli::Tofu)];
+        if all.iter().flat_map(Self::files).any(File::is_for_tofu) {
+            all.push(Self::read(working_folder, Cli::Terraform));
+        }
+        all.iter().all(|it| it.is_whole).then_some(all)
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &File> {
+        self.modules.values().flat_map(|module| &module.files)
     }
 }
 
@@ -74,6 +95,16 @@ impl Module {
     fn calls(&self) -> BTreeSet<String> {
         let blocks = self.files.iter().flat_map(|file| file.blocks("module", 1));
         blocks.map(|block| block.labels.concat()).collect()
+    }
+}
+
+/// How many labels each kind of top-level block takes.
+fn labels(kind: &str) -> Option<usize> {
+    match kind {
+        "terraform" | "locals" | "import" | "moved" | "removed" => Some(0),
+        "provider" | "variable" | "output" | "module" | "check" => Some(1),
+        "resource" | "data" | "ephemeral" | "action" => Some(2),
+        _ => None,
     }
 }
 

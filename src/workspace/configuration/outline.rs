@@ -48,11 +48,30 @@ enum Open<'t> {
 
 /// The text before what closes `first`, or else before the end of the line, and the text after that.
 fn until<'t>(text: &'t str, first: Option<Open<'t>>) -> Option<(&'t str, &'t str)> {
+    scan(text, first, |_| {})
+}
+
+/// `text`, which is expressions or a body, without its comments and without the text in its strings.
+pub fn code(text: &str) -> Option<String> {
+    let mut code = String::new();
+    scan(&format!("{text}\n)"), Some(Open::Bracket), |c| code.push(c))?;
+    Some(code)
+}
+
+/// [`until`], which also visits each character of code on the way.
+fn scan<'t>(
+    text: &'t str,
+    first: Option<Open<'t>>,
+    mut visit: impl FnMut(char),
+) -> Option<(&'t str, &'t str)> {
     let (mut open, mut rest) = (Vec::from_iter(first), text);
     loop {
         let (before, inside) = (text.get(..text.len() - rest.len())?, open.last().copied());
         let mut chars = rest.chars();
         let (c, mut after) = (chars.next(), chars.as_str());
+        if matches!(inside, Some(Open::Bracket)) && !is_comment(rest) {
+            c.into_iter().for_each(&mut visit);
+        }
         match (inside, c) {
             (None, None | Some('\n')) => return Some((before, after)),
             (_, None) | (Some(Open::Quote), Some('\n')) => return None,

@@ -6,10 +6,9 @@ use hcl_edit::expr::Expression;
 use serde::{Deserialize, Serialize};
 
 use super::file::{Block, Body};
-use super::{Configuration, File};
+use super::{Configuration, File, labels};
 use crate::value::Text;
 use crate::workspace::WorkingFolder;
-use crate::workspace::cli_config::Cli;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Types {
@@ -30,17 +29,15 @@ pub struct Declared {
 impl Types {
     /// Those of every module, whichever CLI reads it. `None` in any doubt.
     pub fn configured(working_folder: &WorkingFolder) -> Option<Self> {
+        Self::of(
+            Configuration::of_either_cli(working_folder)?.iter().flat_map(Configuration::files),
+        )
+    }
+
+    /// `None` in any doubt.
+    pub fn of<'f>(files: impl IntoIterator<Item = &'f File>) -> Option<Self> {
         let mut types = Self::default();
-        // OpenTofu is sometimes installed under Terraform's name.
-        for cli in [Cli::Tofu, Cli::Terraform] {
-            let configuration =
-                Some(Configuration::read(working_folder, cli)).filter(|it| it.is_whole)?;
-            let files = || configuration.modules.values().flat_map(|module| &module.files);
-            files().try_for_each(|file| types.add(file))?;
-            if !files().any(File::is_for_tofu) {
-                break;
-            }
-        }
+        files.into_iter().try_for_each(|file| types.add(file))?;
         Some(types)
     }
 
@@ -80,16 +77,6 @@ impl Types {
     }
 }
 
-/// How many labels each kind of top-level block takes.
-fn labels(kind: &str) -> Option<usize> {
-    match kind {
-        "terraform" | "locals" | "import" | "moved" | "removed" => Some(0),
-        "provider" | "variable" | "output" | "module" | "check" => Some(1),
-        "resource" | "data" | "ephemeral" | "action" => Some(2),
-        _ => None,
-    }
-}
-
 /// These backends render the state with the schemas in order to save it, so a missing one would
 /// fail an apply at its very end. A state store is a provider, launched before the state is locked.
 fn stores_with_schemas(settings: Body<'_>) -> bool {
@@ -103,7 +90,7 @@ fn is_in_word(letter: char) -> bool {
 }
 
 /// Of a reference, which JSON writes as a string.
-fn words(reference: &Expression) -> Vec<Text> {
+pub(super) fn words(reference: &Expression) -> Vec<Text> {
     let text = reference.as_str().map_or_else(|| reference.to_string(), String::from);
     text.split(|letter| !is_in_word(letter))
         .filter(|word| !word.is_empty())

@@ -1,18 +1,18 @@
 //! What `ignore_changes` hides on owned paths.
 
-use super::Planner;
-use crate::engine::Provider;
+use super::{Planner, Request};
 use crate::engine::conditions::Facts;
 use crate::engine::obstacle::{Obstacle, Stops};
 use crate::engine::proposal::Proposer;
 use crate::engine::record::History;
 use crate::engine::report::Report;
-use crate::engine::rules::own::{self, Unedited};
+use crate::engine::rules::own::{self, OwnedPath, Unedited};
 use crate::engine::terraform::proposed::proposed;
 use crate::engine::truth::Truth;
 use crate::engine::walk::difference::Comparison;
 use crate::engine::walk::site::{Compared, Site};
-use crate::policy::Mode;
+use crate::engine::{Action, Provider};
+use crate::policy::{Kind, Mode};
 use crate::value::{Position, Step};
 
 const SWALLOWED: &str = "You have edited this value, but `ignore_changes` keeps the edit from being applied. The rule already \
@@ -21,7 +21,40 @@ const HANDED: &str = "The live value differs from the configured one, and `ignor
                       configuration as applied, so the live value stays when `ignore_changes` is gone. If the configured \
                       value is an edit that should arrive, take the path out of `ignore_changes` first.";
 
+const IN_DOUBT: &str = "This object's configuration could not be told from another's where `ignore_changes` may act. \
+                        A run with -parallelism=1 tells them apart.";
+
 impl<P: Provider> Planner<'_, '_, P> {
+    /// Warns for each rule that would go by a part of the written configuration which is not known.
+    /// An update needs no warning, since its apply is given the configuration as written.
+    pub(super) fn admit_doubt_about_written(&mut self, action: Action) {
+        let (rules, Request { config, written, addresses, .. }) = (self.rules, self.request);
+        let known = written.as_ref().zip(self.pending.ignored.as_ref());
+        if action == Action::None {
+            let is_in_doubt = |path: &OwnedPath<'_>| {
+                let is_open = |value| path.is_unknown_in(&rules.schema, value);
+                path.rule.covers(addresses)
+                    && known.is_none_or(|(written, _)| is_open(written) && !is_open(config))
+            };
+            for OwnedPath { rule, pattern, .. } in OwnedPath::recorded(rules).filter(is_in_doubt) {
+                let detail = format!(
+                    "{IN_DOUBT} Until then, an edit of {pattern} that changes nothing live is not recorded."
+                );
+                self.reports.push(Report::remark(rule, detail));
+            }
+        } else if action == Action::Replace
+            && known.is_none_or(|(written, ignored)| {
+                ignored.iter().any(|at| written.at(at).is_unknown())
+            })
+        {
+            let denies = rules.rules.iter().filter(|rule| matches!(rule.kind, Kind::Deny(_)));
+            let detail = format!(
+                "{IN_DOUBT} Until then, what the replacing object gets there is not known."
+            );
+            self.reports.extend(denies.map(|rule| Report::remark(rule, &detail)));
+        }
+    }
+
     /// Lets `own` look at the configuration as written. Where it would see an edit, that is being
     /// swallowed. Where it has no record to tell by, `ignore_changes` has left the value to its owner.
     pub(super) fn look_behind_ignore_changes(&mut self) {

@@ -2,6 +2,7 @@
 
 mod admit;
 mod alone;
+mod catch_up;
 mod conceal;
 mod correct;
 mod hide;
@@ -15,7 +16,7 @@ mod succession;
 
 use std::collections::HashSet;
 
-use super::pending::Pending;
+use super::pending::{Pending, Replacement};
 use crate::engine::check::Claim;
 use crate::engine::conditions::Facts;
 use crate::engine::obstacle::{Obstacle, Stop, Stops};
@@ -33,8 +34,20 @@ use crate::engine::{Action, Answer, Provider, Question};
 use crate::policy::{Kind, Mode, Rule};
 use crate::value::{NULL, Position, Text, Value};
 use admit::Draft;
+use catch_up::UnrecordedEdit;
+pub use catch_up::carriers;
 pub use results::{Respelling, respell};
 use succession::Inheritance;
+
+/// When the CLI throws a plan away, so that nothing in it will happen.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Discard {
+    Never,
+    /// Under `-minimal-refresh`, it plans before the refresh, and again after it if that finds a change.
+    UnlessEmpty,
+    /// Before it destroys, it makes an ordinary plan for the sake of the refresh.
+    UnlessDelete,
+}
 
 /// What Terraform asked. `prior` is null for a create and `config` for a delete.
 #[derive(Clone)]
@@ -52,6 +65,7 @@ pub struct Request {
     pub salt: Salt,
     /// Whether a person may be shown this plan, as opposed to its only being applied.
     pub is_shown: bool,
+    pub discard: Discard,
     /// Whether `-replace` is known to name this object. It changes only what is reported.
     pub is_replaced: bool,
     /// Whether the apply of a replacement will be given the [predecessor](Pending::predecessor).
@@ -72,6 +86,7 @@ impl Request {
             earlier,
             salt,
             is_shown: false,
+            discard: Discard::Never,
             is_replaced: false,
             addresses: Vec::new(),
             carries: false,
@@ -98,6 +113,7 @@ pub struct Outcome<'p> {
     pub(in crate::engine) stops: Vec<Stop<'p>>,
     /// The rules that had no part in the first stage.
     pub(in crate::engine) idle: Vec<RuleId>,
+    unrecorded: Vec<UnrecordedEdit<'p>>,
 }
 
 /// Plans one object under `rules`. `provider` may be asked one question more than once.
@@ -157,6 +173,7 @@ struct Planner<'a, 'p, P> {
     settled: Vec<Position>,
     /// What a replacing object would get.
     inheritance: Option<Inheritance<'p>>,
+    unrecorded: Vec<UnrecordedEdit<'p>>,
 }
 
 /// How far the first stage goes.
@@ -198,6 +215,7 @@ impl<'a, 'p, P: Provider> Planner<'a, 'p, P> {
             moves_secrets: false,
             settled: Vec::new(),
             inheritance: None,
+            unrecorded: Vec::new(),
         }
     }
 
@@ -238,6 +256,7 @@ impl<'a, 'p, P: Provider> Planner<'a, 'p, P> {
                 pending,
                 stops: Vec::new(),
                 idle: self.idle,
+                unrecorded: Vec::new(),
             };
         }
 
@@ -254,8 +273,19 @@ impl<'a, 'p, P: Provider> Planner<'a, 'p, P> {
         }
         let action = Action::of(schema, prior, &draft.answer);
         let is_forced = self.request.is_replaced && matches!(action, Action::Update | Action::None);
-        self.remark(&draft, if is_forced { Action::Replace } else { action });
-        self.judge(&draft, &uncorrected, &unaided, action);
+        self.pending.is_discarded = match self.request.discard {
+            _ if action == Action::Delete => false,
+            Discard::Never => self.request.earlier.is_discarded,
+            Discard::UnlessEmpty => action != Action::None,
+            Discard::UnlessDelete => true,
+        };
+        if self.pending.is_discarded {
+            self.pending.predecessor = None;
+            self.pending.replacement = (action != Action::Create).then_some(Replacement::Judged);
+        } else {
+            self.remark(&draft, if is_forced { Action::Replace } else { action });
+            self.judge(&draft, &uncorrected, &unaided, action);
+        }
         let unconcealed = draft.answer.planned.clone();
         if matches!(action, Action::Update | Action::Create) {
             self.conceal(&mut draft);
@@ -268,7 +298,7 @@ impl<'a, 'p, P: Provider> Planner<'a, 'p, P> {
             (question.config != *config || question.prior != *prior || answer != given)
                 && !is_valid(schema, prior, config, &answer.planned)
                 && is_valid(schema, &question.prior, &question.config, &given.planned);
-        let Self { reports, mut pending, rules, stops, idle, .. } = self;
+        let Self { reports, mut pending, rules, stops, idle, unrecorded, .. } = self;
         if !rules.looks_back() {
             pending.ignored = None;
         }
@@ -282,6 +312,7 @@ impl<'a, 'p, P: Provider> Planner<'a, 'p, P> {
             pending,
             stops: stops.into_vec(),
             idle,
+            unrecorded,
         }
     }
 

@@ -3,23 +3,21 @@
 use super::Planner;
 use super::admit::Draft;
 use crate::engine::lifecycle::pending::{Loss, Replacement};
-use crate::engine::lifecycle::recording::{Course, next_record};
 use crate::engine::proposal::Pairing;
-use crate::engine::record::{Basis, Closeness, History, Record, Tree};
 use crate::engine::report::{Effect, Report, Severity};
 use crate::engine::rules::RuleId;
-use crate::engine::rules::own::OwnedPath;
 use crate::engine::walk::changes::Changes;
 use crate::engine::walk::site::Site;
 use crate::engine::{Action, Provider};
 use crate::policy::Kind;
-use crate::value::{Redacted, Value};
+use crate::value::Redacted;
 
 impl<'p, P: Provider> Planner<'_, 'p, P> {
     pub(super) fn remark(&mut self, draft: &Draft, action: Action) {
         if matches!(action, Action::None | Action::Update) {
             self.look_behind_ignore_changes();
         }
+        self.admit_doubt_about_written(action);
         match (action, &self.request.earlier.replacement) {
             (Action::None, _) => self.catch_up(),
             (Action::Update, _) => self.raise_doubts(draft),
@@ -89,63 +87,6 @@ impl<'p, P: Provider> Planner<'_, 'p, P> {
         let changes = Changes::of(&root, &pairing.walk(), draft.answer.legacy);
         let raised = self.doubts.drain(..).filter(|(claim, _)| claim.meets(&changes));
         self.reports.extend(raised.map(|(_, report)| report));
-    }
-
-    /// An empty plan stores nothing. If the record is behind, this leaves the one that should be
-    /// stored, and warns of each path whose edit would go unrecorded.
-    fn catch_up(&mut self) {
-        let (Some(written), Some(_), History::Recorded(_)) =
-            (&self.request.written, &self.pending.ignored, &self.request.history)
-        else {
-            return;
-        };
-        if Record::has_unknown(self.rules, written) {
-            return;
-        }
-        let prior = &self.request.prior;
-        let course = Course { written, prior, planned: prior, actual: prior, failed: false };
-        let next = next_record(self.rules, &self.record, &self.pending, &course);
-        let behind =
-            OwnedPath::recorded(self.rules).filter(|path| self.record.is_behind(&next, path));
-        let behind: Vec<_> = behind.collect();
-        let warnings: Vec<_> =
-            behind.iter().filter_map(|path| self.unrecorded_edit(path, written, &next)).collect();
-        self.reports.extend(warnings);
-        self.pending.catch_up = (!behind.is_empty()).then_some(next);
-    }
-
-    /// A warning if `path` has been edited to the value that was live already.
-    fn unrecorded_edit(
-        &self,
-        path: &OwnedPath<'p>,
-        written: &Value,
-        next: &Record,
-    ) -> Option<Report<'p>> {
-        let (schema, digester) = (&self.rules.schema, self.record.digester(path));
-        let (past, now) = (self.record.past(path), digester.of(schema, written));
-        let was_stored =
-            |tree: &Option<Tree>| Tree::holds(past.applied, tree.as_ref(), Closeness::MoreOfAll);
-        let is_edited = match past.basis {
-            Basis::Applied => !past.is(now.as_ref()) && !past.is(next.past(path).applied),
-            // A stored state has the provider's spellings, so only a live value that has left it tells.
-            Basis::Inferred | Basis::Imported => {
-                let live = digester.of_state(schema, &self.request.prior);
-                now.is_some()
-                    && !was_stored(&now)
-                    && Tree::holds(live.as_ref(), now.as_ref(), Closeness::MoreOfAll)
-            }
-            Basis::Missing => false,
-        };
-        let is_ignored = now != digester.of(schema, &self.request.config);
-        let detail = format!(
-            "The configuration of {} differs from the one last applied, but there is nothing to apply. Until that is \
-             recorded, taking it back would be missed. An apply through `trueplan run` records it, and so does \
-             `trueplan adopt -- terraform`.",
-            path.pattern
-        );
-        let acts =
-            matches!(path.rule.kind, Kind::Own(_)) && !self.idle.contains(&RuleId::of(path.rule));
-        (is_edited && acts && !is_ignored).then(|| Report::remark(path.rule, detail))
     }
 }
 

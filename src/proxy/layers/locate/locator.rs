@@ -5,10 +5,12 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use anyhow::{Result, bail};
 use bigdecimal::ToPrimitive;
-use serde::de::DeserializeOwned;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::launch::coordinator::{Desk, Query, Signature};
+use crate::launch::channel::{
+    AddressesOf, BeginReading, Channel, Imported, Loaded, Refreshed, Request, RequireState,
+};
+use crate::launch::coordinator::Signature;
 use crate::launch::{Run, Task};
 use crate::policy::{Addressed, Policy};
 use crate::proxy::covered::Covered;
@@ -16,36 +18,36 @@ use crate::value::{Text, Value};
 use crate::workspace::instances::Digests;
 
 pub struct Locator {
-    desk: Option<Desk>,
+    coordinator: Option<Channel>,
     /// A pattern of the policy. Without one, addresses only name objects, and may stay unknown.
     needed_by: Option<&'static Addressed>,
 }
 
 impl Locator {
     pub fn new(run: &Run, policy: &'static Policy) -> Self {
-        // No rule acts while `adopt` stores its records.
-        let is_wanted = run.task != Task::AdoptRecord;
+        // No rule acts while `adopt` stores its records, or the CLI only reads.
+        let is_wanted = !matches!(run.task, Task::AdoptRecord | Task::Read);
         Self {
-            desk: run.desk.clone().filter(|_| is_wanted),
+            coordinator: run.coordinator().cloned().filter(|_| is_wanted),
             needed_by: policy.first_address().filter(|_| is_wanted),
         }
     }
 
     /// Whether any address can be known.
     pub fn is_on(&self) -> bool {
-        self.desk.is_some()
+        self.coordinator.is_some()
     }
 
     /// Has the state read while the CLI is still busy with schemas and validation.
     pub async fn begin(&self) -> Result<()> {
-        self.ask(Query::Begin).await
+        self.ask(BeginReading {}).await
     }
 
     /// Fails if the policy needs addresses and they cannot be known.
     pub async fn require(&self) -> Result<()> {
-        match (self.needed_by, &self.desk) {
+        match (self.needed_by, &self.coordinator) {
             (None, _) => Ok(()),
-            (Some(_), Some(_)) => self.ask(Query::Require).await,
+            (Some(_), Some(_)) => self.ask(RequireState {}).await,
             (Some(Addressed { place, .. }), None) => bail!(
                 "{place}: `address` needs the state, which trueplan cannot read under plain \
                  overrides. Start the CLI with `trueplan run --` in front of it, or through a shim"
@@ -62,7 +64,7 @@ impl Locator {
         value: &Value,
     ) -> Result<()> {
         let (type_name, stored) = (stored_as.into(), Digests::of(json));
-        self.ask(Query::Loaded { type_name, stored, signature: signed(covered, value) }).await
+        self.ask(Loaded { type_name, stored, signature: signed(covered, value) }).await
     }
 
     pub(super) async fn refreshed(
@@ -72,13 +74,13 @@ impl Locator {
         prior: &Value,
     ) -> Result<()> {
         match (signed(covered, stored), signed(covered, prior)) {
-            (from, to) if from != to => self.ask(Query::Refreshed { from, to }).await,
+            (from, to) if from != to => self.ask(Refreshed { from, to }).await,
             _ => Ok(()),
         }
     }
 
     pub(super) async fn imported(&self, covered: &Covered, stub: &Value) -> Result<()> {
-        self.ask(Query::Imported(signed(covered, stub))).await
+        self.ask(Imported { signature: signed(covered, stub) }).await
     }
 
     /// None if they are not known, and several if the object has twins.
@@ -86,12 +88,12 @@ impl Locator {
         if prior.is_null() || !self.is_on() {
             return Ok(Vec::new());
         }
-        self.ask(Query::Addresses(signed(covered, prior))).await
+        self.ask(AddressesOf { signature: signed(covered, prior) }).await
     }
 
-    async fn ask<T: DeserializeOwned + Default>(&self, query: Query) -> Result<T> {
-        let Some(desk) = &self.desk else { return Ok(T::default()) };
-        match (desk.ask(&query).await, self.needed_by) {
+    async fn ask<R: Request<Reply: Default>>(&self, request: R) -> Result<R::Reply> {
+        let Some(coordinator) = &self.coordinator else { return Ok(Default::default()) };
+        match (coordinator.ask(request).await, self.needed_by) {
             (Err(error), Some(Addressed { place, .. })) => {
                 Err(error.context(format!("{place}: `address` needs the state")))
             }

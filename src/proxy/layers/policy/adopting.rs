@@ -1,16 +1,18 @@
 //! The two calls that `trueplan adopt` changes: Plan makes the records, and Read stores them.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use aws_lc_rs::digest::{SHA256, digest};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use prost::Message;
 
 use super::asker::Asker;
 use super::{Covered, PolicyLayer};
 use crate::engine::{self, Adopted, History, Record, Request, Salt, resource_id};
+use crate::launch::channel::AdoptedRecord;
+use crate::launch::coordinator::{Adoption, Note};
 use crate::plugin::grpc::{Call, Reply};
-use crate::plugin::messages::{PlanRequest, ReadReply, ReadRequest, decode};
+use crate::plugin::messages::{Encoded, PlanRequest, ReadReply, ReadRequest, decode};
 use crate::plugin::private::{Private, has_room};
-use crate::proxy::adopt::{self, Adoption};
-use crate::proxy::notes;
 use crate::proxy::stack::Stack;
 use crate::report::message::account;
 use crate::report::name::Name;
@@ -25,7 +27,7 @@ impl PolicyLayer {
         asker: &mut Asker<'_>,
         next: &Stack,
     ) -> Result<()> {
-        let (rules, key) = (&covered.rules, adopt::key(&covered.name, &given.prior));
+        let (rules, key) = (&covered.rules, key(&covered.name, &given.prior));
         // Objects with one key must get one salt, or their records could not be compared.
         request.salt = Salt::derived(&[&self.run.id, &key]);
         if !rules.looks_back_at(&request.addresses)
@@ -40,7 +42,7 @@ impl PolicyLayer {
         }
         let exchange = asker.exchange(&outcome.question)?;
         let current = request.history == History::from(record.clone());
-        let handed = (handed.iter())
+        let differences = (handed.iter())
             .filter_map(|report| {
                 Some(format!("{} (own \"{}\")", account(report)?, report.rule.origin.label))
             })
@@ -54,7 +56,6 @@ impl PolicyLayer {
         } else {
             Ok(record)
         };
-        let given = request.history.record().cloned();
         if let Ok(record) = &record {
             request.history = record.clone().into();
         }
@@ -63,29 +64,28 @@ impl PolicyLayer {
             resource_type: covered.name.clone(),
             resource_id: resource_id(&rules.schema, &request.prior, &outcome.reports),
         };
-        let adoption = Adoption { key, object, record, current, given, handed };
-        notes::append(self.run.folder.as_deref(), [adoption])
+        // A plan without a refresh reads only what it imports.
+        let awaits_import = self.refreshed.take(&covered.name, &request.prior).is_some();
+        self.run.observe(Note::Adoption(Adoption {
+            key,
+            object,
+            record,
+            current,
+            awaits_import,
+            differences,
+        }))
     }
 
     /// Answers a read with the state that it was given, so that only the record changes.
-    pub(super) fn store_adoption(&self, call: &Call) -> Result<Reply> {
+    pub(super) async fn store_adoption(&self, call: &Call) -> Result<Reply> {
         let request: ReadRequest = decode(&call.message()?)?;
-        if self.adopted.get().is_none() {
-            let all =
-                self.run.folder.as_deref().map(adopt::collected).transpose()?.unwrap_or_default();
-            _ = self.adopted.set(
-                all.into_iter()
-                    .filter_map(|adoption| Some((adoption.key, adoption.record.ok()?)))
-                    .collect(),
-            );
-        }
-        let record = self
-            .adopted
-            .get()
-            .and_then(|records| records.get(&adopt::key(&request.type_name, &request.stored)));
+        let channel = self.run.channel.as_ref().context("`adopt` did not start this CLI")?;
+        let record =
+            channel.ask(AdoptedRecord { key: key(&request.type_name, &request.stored) }).await?;
         let private = match record {
-            Some(record) => Private { record: Some(record.clone()), ..Private::default() }
-                .stored(Private::split(&request.private).provider)?,
+            Some(record) => {
+                Private::holding(record).stored(Private::split(&request.private).provider)?
+            }
             None => request.private,
         };
         let reply = ReadReply {
@@ -96,4 +96,11 @@ impl PolicyLayer {
         };
         Ok(Reply::new(reply.encode_to_vec().into()))
     }
+}
+
+/// See [`Adoption::key`].
+fn key(type_name: &str, state: &Option<Encoded>) -> String {
+    let state =
+        state.as_ref().map(|state| [&state.msgpack[..], &state.json].concat()).unwrap_or_default();
+    format!("{type_name}/{}", BASE64_STANDARD.encode(digest(&SHA256, &state)))
 }

@@ -1,11 +1,11 @@
 //! The Apply call. Once the provider has been called, every path returns its state.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use bytes::Bytes;
 use prost::Message;
 
 use super::asker::Asker;
-use super::{Covered, PolicyLayer, new_salt};
+use super::{Covered, PolicyLayer, new_salt, record_only};
 use crate::engine::{self, Applied, ApplyRequest, History, Prepared, Report, resource_id};
 use crate::plugin::Method;
 use crate::plugin::grpc::{Call, Code, Reply};
@@ -35,6 +35,14 @@ impl PolicyLayer {
     ) -> Result<Reply> {
         let (mut call, mut private) = Private::strip(&call)?;
         let request: messages::ApplyRequest = decode(&call.message()?)?;
+        ensure!(
+            !private.pending.is_discarded,
+            "the CLI is applying a plan that trueplan expected it to discard, and that no `deny` has judged. \
+             Nothing was sent. Run the command without -destroy and -minimal-refresh"
+        );
+        if let (Some(_), Some(record)) = (&private.pending.carrier, &private.pending.catch_up) {
+            return record_only::applied(request, record.clone());
+        }
         if let Some(predecessor) = &private.pending.predecessor
             && Encoded::is_null(&request.planned)
         {

@@ -6,8 +6,8 @@ mod asker;
 mod plan;
 mod probe;
 mod read;
+mod record_only;
 mod succession;
-mod written;
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -16,7 +16,8 @@ use std::rc::Rc;
 use anyhow::{Result, anyhow};
 use tokio::sync::OnceCell;
 
-use crate::engine::{Predecessor, Record, Salt};
+use crate::engine::{Ignorable, Predecessor, Salt, Validated};
+use crate::launch::catch_up::Waiting;
 use crate::launch::{Run, Task};
 use crate::plugin::Method;
 use crate::plugin::grpc::{Call, Reply};
@@ -26,11 +27,21 @@ use crate::policy::Policy;
 use crate::proxy::covered::{Covered, CoveredTypes};
 use crate::proxy::layers::locate::Locator;
 use crate::proxy::observe::Seen;
+use crate::proxy::parent::Parent;
 use crate::proxy::schemas::Catalog;
 use crate::proxy::stack::{Middleware, Stack};
 use crate::report::Reporter;
 use crate::value::Value;
-use written::Written;
+use record_only::SavedCarriers;
+
+const MINIMAL_REFRESH: &str = "minimal-refresh";
+
+/// What tells the objects of one type their configuration as written.
+#[derive(Default)]
+struct Written {
+    validated: RefCell<Validated>,
+    ignorable: std::cell::OnceCell<Option<Ignorable>>,
+}
 
 pub struct PolicyLayer {
     policy: &'static Policy,
@@ -39,17 +50,18 @@ pub struct PolicyLayer {
     catalog: Rc<Catalog>,
     locator: Rc<Locator>,
     types: Rc<CoveredTypes>,
+    parent: Rc<Parent>,
+    waiting: Waiting,
     /// From then on, Terraform validates an object only just before it plans it.
     is_configured: Cell<bool>,
     /// By type.
     written: RefCell<HashMap<String, Rc<Written>>>,
     /// The stubs that imports returned.
     imported: Seen<()>,
-    /// For each refreshed state, the stored one. Kept only while a command watches.
+    /// For each refreshed state, the stored one. Kept only if [`Self::tracks_reads`].
     refreshed: Seen<Value>,
     predecessors: OnceCell<Vec<Predecessor>>,
-    /// The records that `adopt` is to store, by key.
-    adopted: std::cell::OnceCell<HashMap<String, Record>>,
+    saved_carriers: std::cell::OnceCell<SavedCarriers>,
 }
 
 impl PolicyLayer {
@@ -60,8 +72,11 @@ impl PolicyLayer {
         catalog: Rc<Catalog>,
         locator: Rc<Locator>,
         types: Rc<CoveredTypes>,
+        parent: Rc<Parent>,
     ) -> Self {
         Self {
+            waiting: Waiting::of(&parent.working_folder, &run.workspace),
+            parent,
             policy,
             run,
             reporter,
@@ -73,7 +88,7 @@ impl PolicyLayer {
             imported: Seen::default(),
             refreshed: Seen::default(),
             predecessors: OnceCell::new(),
-            adopted: Default::default(),
+            saved_carriers: Default::default(),
         }
     }
 
@@ -81,6 +96,13 @@ impl PolicyLayer {
     fn written(&self, Covered { name, rules, .. }: &Covered) -> Option<Rc<Written>> {
         let is_needed = self.run.task.watches() || rules.looks_back() || rules.has_deny();
         is_needed.then(|| self.written.borrow_mut().entry(name.clone()).or_default().clone())
+    }
+
+    /// Whether a plan must know if its object has been read.
+    fn tracks_reads(&self) -> bool {
+        self.run.task.watches()
+            || self.run.task == Task::AdoptCollect
+            || self.parent.is_on(MINIMAL_REFRESH)
     }
 
     async fn about_object(&self, call: Call, next: &Stack) -> Result<Reply> {
@@ -107,9 +129,8 @@ impl PolicyLayer {
             && let Some(answer) = reply.message()?
             && !Diagnostic::any_error(&Diagnostic::of_reply(Method::ValidateResource, &answer))
         {
-            written
-                .release(Encoded::value(&decode::<ObjectRequest>(&message)?.state, &rules.ty)?)
-                .await;
+            let config = Encoded::value(&decode::<ObjectRequest>(&message)?.state, &rules.ty)?;
+            written.validated.borrow_mut().add(config);
         }
         Ok(reply)
     }
@@ -129,7 +150,7 @@ impl Middleware for PolicyLayer {
             Method::ValidateResource if self.is_configured.get() => {
                 Box::pin(self.validate(call, next)).await
             }
-            Method::Read if self.run.task == Task::AdoptRecord => self.store_adoption(&call),
+            Method::Read if self.run.task == Task::AdoptRecord => self.store_adoption(&call).await,
             Method::Read | Method::Plan | Method::Apply | Method::Import | Method::Move => {
                 self.about_object(call, next).await
             }

@@ -4,25 +4,27 @@ use anyhow::Result;
 use prost::Message;
 
 use super::asker::{Asker, Exchange};
-use super::{Covered, PolicyLayer, new_salt};
+use super::{Covered, MINIMAL_REFRESH, PolicyLayer, new_salt, record_only};
 use crate::authoring::explanation::Explanation;
 use crate::engine::{
-    self, Action, Observation, Outcome, Question, Report, Request, Rules, resource_id,
+    self, Action, Discard, History, Observation, Outcome, Question, Report, Request, Rules,
+    resource_id,
 };
-use crate::launch::Task;
+use crate::launch::coordinator::Note;
+use crate::launch::{Operation, Task};
 use crate::plugin::Method;
 use crate::plugin::grpc::{Call, Reply};
 use crate::plugin::messages::diagnostic::Level;
 use crate::plugin::messages::{Diagnostic, Encoded, Path, PlanReply, PlanRequest, decode};
 use crate::plugin::private::{Private, Unreadable};
 use crate::plugin::wire::Splice;
-use crate::proxy::catch_up;
 use crate::proxy::layers::errors::add_diagnostics;
 use crate::proxy::layers::trace::KnownId;
+use crate::proxy::observe;
 use crate::proxy::stack::Stack;
-use crate::proxy::{notes, observe};
 use crate::report::Subject;
 use crate::report::name::Name;
+use crate::value::Value;
 
 impl PolicyLayer {
     pub(super) async fn plan(
@@ -44,7 +46,17 @@ impl PolicyLayer {
         // No validation precedes the plan of a delete, nor a replacement's second call.
         let is_second = prior.is_null() && earlier.awaits_replacement();
         let written = match self.written(covered).filter(|_| !config.is_null() && !is_second) {
-            Some(validated) => validated.take(&rules.schema, &config, &prior),
+            Some(written) => {
+                let ignorable = || {
+                    written.ignorable.get_or_init(|| self.parent.ignorable(&covered.name)).as_ref()
+                };
+                let found = written.validated.borrow_mut().take(
+                    &rules.schema,
+                    [&config, &prior],
+                    ignorable,
+                );
+                found.or_else(|| prior.is_null().then(|| config.clone()))
+            }
             None => Some(config.clone()),
         };
         let may_succeed = prior.is_null() && !config.is_null() && rules.hands_on();
@@ -58,10 +70,13 @@ impl PolicyLayer {
         let plain = Question { prior: prior.clone(), config: config.clone() };
         let rpc = call.name().to_owned();
         let mut asker = Asker::new(rules, call, Some(plain), self.catalog.protocol, next);
-        let (history, salt, is_shown) =
-            (private.history(), new_salt()?, !self.run.applies_saved_plan);
+        // Without a refresh, no read has put a waiting record in place.
+        let waiting = private.record.as_ref().and_then(|stored| self.waiting_successor(stored));
+        let history = waiting.map_or_else(|| private.history(), History::from);
+        let (salt, is_shown) = (new_salt()?, !self.run.applies_saved_plan);
         let addresses = self.locator.addresses(covered, &prior).await?;
         let mut request = Request {
+            discard: self.discard(covered, &given, &prior),
             prior,
             config,
             written,
@@ -71,7 +86,7 @@ impl PolicyLayer {
             is_shown,
             is_replaced: self.run.replaces(&addresses),
             addresses,
-            carries: self.run.desk.is_some(),
+            carries: self.run.is_coordinated,
             explains: self.run.task == Task::Explain,
         };
         if self.run.task == Task::AdoptCollect {
@@ -83,7 +98,7 @@ impl PolicyLayer {
             outcome.reports.clear();
         }
         self.observe(covered, &request, &outcome)?;
-        if may_succeed {
+        if may_succeed && !outcome.pending.is_discarded {
             self.note_create(covered, &request, &outcome).await?;
         }
 
@@ -97,6 +112,7 @@ impl PolicyLayer {
         if covered.holds_record.get() == Some(&false) {
             outcome.reports.iter_mut().for_each(Report::without_records);
         }
+        self.choose_carrier(covered, &request, &mut outcome);
         let resource_id = resource_id(&rules.schema, &request.prior, &outcome.reports);
         let addresses = match &request.earlier.predecessor {
             _ if is_second => &replaced,
@@ -106,7 +122,7 @@ impl PolicyLayer {
         let subject = Subject { rpc: &rpc, resource_type: &covered.name, resource_id, addresses };
         if request.explains {
             let explanation = Explanation::new(Name::of(&subject), rules, &request, &outcome);
-            notes::append(self.run.folder.as_deref(), [explanation])?;
+            self.run.observe(Note::Explanation(explanation))?;
         }
         self.reporter.record(&subject, &outcome.reports)?;
         diagnostics.extend(self.reporter.diagnostics(&subject, &outcome.reports));
@@ -117,10 +133,34 @@ impl PolicyLayer {
             private.replaces = request.addresses.clone();
         }
         private.pending = outcome.pending;
-        catch_up::note(&self.run, &private)?;
-        let mut reply = private.restore(Method::Plan, exchange.reply.copy(), splice)?;
+        self.leave_catch_up(&private)?;
+        let mut reply = exchange.reply.copy();
+        if private.pending.carrier.is_some() {
+            reply = record_only::as_stored(reply, &given)?;
+        }
+        let mut reply = private.restore(Method::Plan, reply, splice)?;
         reply.0.extensions_mut().insert(KnownId(subject.resource_id));
         Ok(reply)
+    }
+
+    fn discard(&self, covered: &Covered, given: &PlanRequest, prior: &Value) -> Discard {
+        // The plan that an apply makes is given the private bytes of the first. Under these rules,
+        // the only ones to which it matters, those are never empty.
+        let precedes_refresh = || {
+            (covered.rules.has_deny() || covered.rules.looks_back())
+                && !prior.is_null()
+                && given.planned_private.is_empty()
+                && !self.refreshed.has(&covered.name, prior)
+        };
+        match self.parent.operation {
+            Operation::Destroy => Discard::UnlessDelete,
+            Operation::Plan | Operation::Apply
+                if self.parent.is_on(MINIMAL_REFRESH) && precedes_refresh() =>
+            {
+                Discard::UnlessEmpty
+            }
+            _ => Discard::Never,
+        }
     }
 
     /// Shows the plan to the command that is watching, if one is.
@@ -168,6 +208,9 @@ fn amendments(rules: &Rules<'_>, outcome: &Outcome<'_>, exchange: &Exchange) -> 
         if answer.planned != given.planned {
             splice
                 .set(PlanReply::PLANNED, &Encoded::of(&answer.planned, &rules.ty)?.encode_to_vec());
+        }
+        if answer.requires_replace.is_empty() {
+            splice.set(PlanReply::REQUIRES_REPLACE, &[]);
         }
         for position in answer.requires_replace.iter().skip(given.requires_replace.len()) {
             splice.add(

@@ -23,8 +23,7 @@ impl PolicyLayer {
                 private::has_room(&provider),
                 "this object has no room, but others may"
             );
-            let marked = Private { record: Some(Record::default()), ..Private::default() }
-                .stored(provider.clone())?;
+            let marked = Private::holding(Record::default()).stored(provider.clone())?;
             let probe = Splice::default().set(PlanRequest::PRIVATE, &marked).apply(plan)?;
             let reply = self.ask_aside(probe, next).await?;
             if reply.legacy || !Diagnostic::any_error(&reply.diagnostics) {

@@ -5,6 +5,7 @@ use prost::Message;
 
 use super::{Covered, PolicyLayer, new_salt};
 use crate::engine::{self, Arrival, History, Respelling, resource_id, respell};
+use crate::launch::Task;
 use crate::plugin::Method;
 use crate::plugin::grpc::{Call, Reply};
 use crate::plugin::messages::{Encoded, ImportReply, ReadReply, ReadRequest, decode};
@@ -31,7 +32,7 @@ impl PolicyLayer {
             return Ok(reply);
         }
 
-        let watching = self.run.task.watches();
+        let watching = self.tracks_reads();
         let is_concerned = |it: &&Covered| watching || it.rules.looks_back() || it.rules.respells();
         let mut splice = Splice::default();
         if let Some(covered) = covered.filter(|it| read.is_sound() && is_concerned(it)) {
@@ -45,6 +46,13 @@ impl PolicyLayer {
             }
             if !watching && !rules.looks_back() {
                 return private.restore(Method::Read, reply, splice);
+            }
+            if let Some(stored) = &private.record {
+                match self.waiting_successor(stored) {
+                    Some(successor) => private.record = Some(successor),
+                    None if self.run.task == Task::Proxy => self.waiting.forget(stored),
+                    None => {}
+                }
             }
             let arrival = if is_imported { Arrival::Imported } else { Arrival::Stored(&stored) };
             let history = engine::read(rules, &private.history(), arrival, &prior, &new_salt()?);

@@ -8,27 +8,30 @@ use bytes::Bytes;
 
 use super::{Covered, PolicyLayer};
 use crate::engine::{Outcome, Packed, Pending, Predecessor, Request};
-use crate::launch::coordinator::{Create, Desk, Query};
+use crate::launch::channel::{Channel, Configured, Creating, PlannedReplacements};
+use crate::launch::coordinator::Create;
 use crate::plugin::private::Private;
 use crate::policy::Rule;
 use crate::value::Value;
 
 impl PolicyLayer {
-    fn carrier(&self) -> Option<&Desk> {
-        self.run.desk.as_ref().filter(|_| self.policy.rules.iter().any(Rule::hands_on))
+    fn coordinator_of_replacements(&self) -> Option<&Channel> {
+        self.run.coordinator().filter(|_| self.policy.rules.iter().any(Rule::hands_on))
     }
 
     /// Lets the run tell the apply's launches from the plan's.
     pub(super) async fn note_configured(&self) -> Result<()> {
-        let Some(desk) = self.carrier() else { return Ok(()) };
-        desk.ask(&Query::Configured(std::process::id().try_into()?)).await
+        let Some(coordinator) = self.coordinator_of_replacements() else { return Ok(()) };
+        coordinator.ask(Configured { proxy: std::process::id().try_into()? }).await
     }
 
     /// Those that the plan has left, if this launch is the apply's.
     async fn predecessors(&self) -> Result<&[Predecessor]> {
         let fetch = async || -> Result<_> {
-            let Some(desk) = self.carrier() else { return Ok(Vec::new()) };
-            let privates: Vec<Vec<u8>> = desk.ask(&Query::Replacements).await?;
+            let Some(coordinator) = self.coordinator_of_replacements() else {
+                return Ok(Vec::new());
+            };
+            let privates = coordinator.ask(PlannedReplacements {}).await?;
             let privates = privates.into_iter().map(|private| Private::split(&private.into()));
             // The plan of an update has one too, in case `-replace` had named the object.
             let creates = privates.filter(|private| !private.pending.awaits_replacement());
@@ -60,7 +63,9 @@ impl PolicyLayer {
     ) -> Result<()> {
         let predecessor = outcome.pending.predecessor.clone();
         let is_applied = predecessor.is_some() && !request.earlier.awaits_replacement();
-        let Some(desk) = self.carrier().filter(|_| !is_applied) else { return Ok(()) };
+        let Some(coordinator) = self.coordinator_of_replacements().filter(|_| !is_applied) else {
+            return Ok(());
+        };
         let private = |predecessor| {
             let private =
                 Private { pending: Pending::succeeding(predecessor), ..Private::default() };
@@ -70,7 +75,7 @@ impl PolicyLayer {
             .map(|it| Packed(it.without_write_only(covered.rules.schema.root())));
         let create = Create { config, asked, private: predecessor.map(private).transpose()? };
         ensure!(
-            desk.ask::<bool>(&Query::Creating(create)).await?,
+            coordinator.ask(Creating { create }).await?,
             "two new objects of the type {} may have the same configuration, as far as it is known, so the apply could \
              not tell which of them is to get the values that `on_replace = \"keep\"` hands on. Apply one at a time with \
              -target, or give each a value of its own that is known before the apply, such as a name or a tag",

@@ -1,0 +1,195 @@
+//! How a proxy talks to the command that started its run.
+//!
+//! Each request is one connection to a socket in a private folder: JSON one way, and the reply back.
+
+use std::io::{Read, Write};
+use std::net::Shutdown;
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::thread;
+
+use anyhow::{Context, Result, anyhow};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
+use tempfile::TempDir;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+
+use super::coordinator::{Caller, Create, Note, Signature};
+use super::real_cli::RealCli;
+use crate::engine::Record;
+use crate::plugin::socket;
+use crate::report::Outlet;
+use crate::report::log::Entry;
+use crate::value::Text;
+use crate::workspace::configuration::types::Types;
+use crate::workspace::instances::Digests;
+
+pub trait Request: Into<Message> {
+    type Reply: Serialize + DeserializeOwned;
+
+    /// The reply that `answer` gives to this request, ready to be sent.
+    fn reply(self, answer: impl FnOnce(Self) -> Result<Self::Reply>) -> Result<Box<RawValue>> {
+        Ok(to_raw_value(&answer(self)?)?)
+    }
+}
+
+macro_rules! requests {
+    ($($(#[$doc:meta])* $name:ident { $($field:ident: $ty:ty),* } -> $reply:ty;)*) => {
+        /// Any request.
+        #[derive(Serialize, Deserialize)]
+        pub enum Message { $($name(Box<$name>)),* }
+        $(
+            $(#[$doc])*
+            #[derive(Serialize, Deserialize)]
+            pub struct $name { $(pub $field: $ty),* }
+
+            impl Request for $name { type Reply = $reply; }
+
+            impl From<$name> for Message {
+                fn from(request: $name) -> Self { Self::$name(request.into()) }
+            }
+        )*
+    };
+}
+
+requests! {
+    /// A proxy has been launched, by `cli` if that is the one which the command started.
+    Launched { cli: Option<RealCli> } -> ();
+    /// The CLI is closing the proxy with this process id, and waits until that is done.
+    Closing { proxy: u32 } -> ();
+    /// Whole lines for a log that is one of the command's streams.
+    AppendLog { lines: String } -> ();
+    /// One object's rewrites. A command that does not show them itself refuses them.
+    ShowRewrites { proxy: u32, entries: Vec<Entry> } -> ();
+    /// Something that the command is to know once the CLI has ended.
+    Observe { note: Note } -> ();
+    /// The record that `adopt` has made for the object with this key.
+    AdoptedRecord { key: String } -> Option<Record>;
+
+    /// The CLI has locked the state and is launching providers, so the reading may begin.
+    BeginReading {} -> ();
+    /// Waits for the state, and fails if it cannot be read.
+    RequireState {} -> ();
+    /// The types that the caller can come across, unless it is to get every schema.
+    TypesInUse { caller: Caller, schema_bytes: usize } -> Option<Types>;
+    /// The value with this signature was made from a stored object of this type.
+    Loaded { type_name: Text, stored: Digests, signature: Signature } -> ();
+    /// A read has made one value from another.
+    Refreshed { from: Signature, to: Signature } -> ();
+    /// The value with this signature comes from no stored object.
+    Imported { signature: Signature } -> ();
+    /// The addresses of the object that has this value: none if they are not known.
+    AddressesOf { signature: Signature } -> Vec<Text>;
+
+    /// The proxy with this process id is being configured.
+    Configured { proxy: i32 } -> ();
+    /// Whether the apply can tell this create from the others.
+    Creating { create: Create } -> bool;
+    /// The private bytes that the plan has left for the apply of its replacements.
+    PlannedReplacements {} -> Vec<Vec<u8>>;
+}
+
+/// Where a run's requests go.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Channel {
+    socket: PathBuf,
+}
+
+impl Channel {
+    /// Answers each request on a thread of its own, since some wait for the state. Dropping the
+    /// returned folder removes the socket.
+    pub(super) fn open(
+        run_folder: &Path,
+        answer: impl Fn(Message) -> Result<Box<RawValue>> + Send + Sync + 'static,
+    ) -> Result<(Self, TempDir)> {
+        let folder = socket::folder(Some(run_folder))?;
+        let socket = folder.path().join("channel");
+        let listener = UnixListener::bind(&socket)
+            .with_context(|| format!("cannot listen at {}", socket.display()))?;
+        let serve = Arc::new(move |mut stream: UnixStream| {
+            let reply = to_end(&stream).and_then(|bytes| answer(serde_json::from_slice(&bytes)?));
+            let reply = serde_json::to_vec(&reply.map_err(|error| format!("{error:#}")));
+            _ = stream.write_all(&reply.unwrap_or_default());
+        });
+        thread::Builder::new().spawn(move || {
+            for stream in listener.incoming().flatten() {
+                let serve = serve.clone();
+                _ = thread::Builder::new().spawn(move || serve(stream));
+            }
+        })?;
+        Ok((Self { socket }, folder))
+    }
+
+    /// The proxy goes on with its other calls until the reply has come.
+    pub async fn ask<R: Request>(&self, request: R) -> Result<R::Reply> {
+        let exchange = async || {
+            let (mut stream, mut reply) =
+                (tokio::net::UnixStream::connect(&self.socket).await?, Vec::new());
+            stream.write_all(&serde_json::to_vec(&request.into())?).await?;
+            stream.shutdown().await?;
+            stream.read_to_end(&mut reply).await?;
+            Ok(reply)
+        };
+        opened(exchange().await)
+    }
+
+    pub fn outlet(&self) -> Arc<dyn Outlet> {
+        Arc::new(self.clone())
+    }
+
+    /// [`Self::ask`] for a request that never waits for the state.
+    pub fn ask_now<R: Request>(&self, request: R) -> Result<R::Reply> {
+        let exchange = || {
+            let mut stream = UnixStream::connect(&self.socket)?;
+            stream.write_all(&serde_json::to_vec(&request.into())?)?;
+            stream.shutdown(Shutdown::Write)?;
+            to_end(&stream)
+        };
+        opened(exchange())
+    }
+}
+
+impl Outlet for Channel {
+    fn append_log(&self, lines: &str) -> Result<()> {
+        self.ask_now(AppendLog { lines: lines.into() })
+    }
+
+    fn show_rewrites(&self, entries: Vec<Entry>) -> Result<()> {
+        self.ask_now(ShowRewrites { proxy: std::process::id(), entries })
+    }
+}
+
+fn to_end(mut stream: &UnixStream) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    stream.read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn opened<T: DeserializeOwned>(reply: Result<Vec<u8>>) -> Result<T> {
+    let reply = reply.and_then(|bytes| Ok(serde_json::from_slice::<Result<T, String>>(&bytes)?));
+    reply.context("`trueplan run` does not answer")?.map_err(|reason| anyhow!(reason))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_request_ends_after_its_answer_and_with_its_outcome() {
+        let (folder, (keep, kept)) = (tempfile::tempdir().unwrap(), std::sync::mpsc::channel());
+        let answer = move |message| match message {
+            Message::AppendLog(it) => it.reply(|it| Ok(keep.send(it.lines)?)),
+            _ => Err(anyhow!("nobody reads")),
+        };
+        let (channel, socket) = Channel::open(folder.path(), answer).unwrap();
+        let (long, refusal) =
+            ("é\n".repeat(1 << 17), || channel.ask_now(RequireState {}).unwrap_err());
+        channel.append_log(&long).unwrap();
+        assert!(kept.try_recv() == Ok(long));
+        assert_eq!(refusal().to_string(), "nobody reads");
+        drop(socket);
+        assert!(refusal().to_string().contains("does not answer"));
+    }
+}

@@ -1,0 +1,156 @@
+//! Getting a record into the state when there is nothing to apply.
+//!
+//! The engine says when a plan should be a record-only update. Whether it may be one depends on the
+//! configuration, and on the command: the apply plans again, and the CLI rejects a carrier that the
+//! first plan did not have.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
+
+use anyhow::Result;
+use prost::Message;
+
+use super::{Covered, PolicyLayer};
+use crate::engine::{self, Outcome, Record, Request, Salt};
+use crate::launch::catch_up::CatchUp;
+use crate::launch::coordinator::Note;
+use crate::launch::once::once_per_command;
+use crate::launch::{Invocation, Operation, Task, plan_file};
+use crate::os::environment;
+use crate::plugin::grpc::Reply;
+use crate::plugin::messages::{ApplyReply, ApplyRequest, PlanReply, PlanRequest};
+use crate::plugin::private::Private;
+use crate::plugin::wire::Splice;
+use crate::policy::address_steps;
+use crate::value::Text;
+use crate::workspace::configuration::{Configuration, reactions};
+
+/// An attribute's name, or what completes "because".
+type Carrier = Result<Text, String>;
+
+/// The carriers in a saved plan, by the salt of each object's record. `None` if it is encrypted.
+pub type SavedCarriers = Option<HashMap<Salt, Text>>;
+
+const UNFORESEEN: &str = "that came to light only during the apply";
+
+impl PolicyLayer {
+    /// Makes `outcome` a record-only update, if it should be one and may.
+    pub(super) fn choose_carrier(
+        &self,
+        covered: &Covered,
+        request: &Request,
+        outcome: &mut Outcome<'_>,
+    ) {
+        let (rules, is_needed) = (&covered.rules, outcome.needs_carrier());
+        let is_concerned = is_needed || outcome.may_come_to_need_carrier(rules, request);
+        let is_real = matches!(self.run.task, Task::Proxy | Task::Explain);
+        let Some(record) = request.history.record().filter(|_| is_concerned && is_real) else {
+            return;
+        };
+        let guarded = || self.guarded_carrier(covered, request);
+        let if_needed = || if is_needed { guarded() } else { Err(UNFORESEEN.into()) };
+        let carrier = match &self.parent.operation {
+            // Its apply will not be able to look at the first plan, so that must allow for a carrier.
+            Operation::Plan if self.may_encrypt_plan() => guarded(),
+            Operation::Plan => if_needed(),
+            Operation::Apply => {
+                let (name, ours) =
+                    (format!("carrier of {} {:?}", covered.name, record.salt()), if_needed());
+                match once_per_command(&self.parent.working_folder, &name, &ours) {
+                    Ok(first) => first.filter(|_| is_needed).unwrap_or(ours),
+                    Err(error) => {
+                        Err(format!("trueplan cannot write in the data folder ({error})"))
+                    }
+                }
+            }
+            Operation::ApplySaved(file) => match self
+                .saved_carriers
+                .get_or_init(|| saved_carriers(file))
+            {
+                Some(all) if is_needed => all.get(record.salt()).cloned().ok_or(UNFORESEEN.into()),
+                _ => if_needed(),
+            },
+            Operation::Destroy | Operation::Other => Err("only `plan` and `apply` make one".into()),
+        };
+        match carrier {
+            Ok(carrier) => outcome.carry(rules, request, carrier),
+            Err(reason) => outcome.forgo_carrier(&reason),
+        }
+    }
+
+    /// The guard: a carrier that nothing reads, unless the configuration would react to any update.
+    fn guarded_carrier(&self, covered: &Covered, request: &Request) -> Carrier {
+        let names = |address| {
+            let names = address_steps(address).flat_map(|(names, _)| names.split('.'));
+            Vec::from_iter(names.filter(|name| !name.is_empty()))
+        };
+        let addresses = Vec::from_iter(request.addresses.iter().map(|address| names(address)));
+        let mut in_use = BTreeSet::new();
+        for configuration in self.parent.configurations().ok_or(reactions::UNREADABLE)? {
+            in_use.extend(reactions::attributes_in_use(configuration, &covered.name, &addresses)?);
+        }
+        let mut carriers = engine::carriers(&covered.rules, &request.prior).into_iter();
+        let free = carriers.find(|name| !in_use.contains(name));
+        free.ok_or("the object has no unset attribute that is not owned, read or ignored".into())
+    }
+
+    fn may_encrypt_plan(&self) -> bool {
+        let is_configured = || {
+            let files =
+                self.parent.configurations().into_iter().flatten().flat_map(Configuration::files);
+            let mut settings = files.flat_map(|file| file.blocks("terraform", 0));
+            settings.any(|it| !it.body.blocks("encryption", 0).is_empty())
+        };
+        self.parent.invocation.as_ref().and_then(Invocation::plan_to_save).is_some()
+            && (environment::get("TF_ENCRYPTION").is_some() || is_configured())
+    }
+
+    /// The record that waits in the data folder to replace `stored`. `adopt` goes by the state alone.
+    pub(super) fn waiting_successor(&self, stored: &Record) -> Option<Record> {
+        self.waiting.successor(stored).filter(|_| self.run.task != Task::AdoptCollect)
+    }
+
+    /// Sees to a record that the plan in `private` leaves behind.
+    pub(super) fn leave_catch_up(&self, private: &Private) -> Result<()> {
+        let Private { record: Some(old), pending, .. } = private else { return Ok(()) };
+        let to = |new: &Record| CatchUp { old: old.clone(), new: new.clone() };
+        // The apply may yet be declined or fail, so for now the edit has only been tried.
+        if let (Some(attempt), Operation::Apply | Operation::ApplySaved(_)) =
+            (&pending.attempt, &self.parent.operation)
+        {
+            _ = self.waiting.put(&to(attempt));
+        }
+        match pending
+            .catch_up
+            .as_ref()
+            .filter(|_| pending.carrier.is_none() && self.run.task == Task::Proxy)
+        {
+            Some(new) if self.run.is_coordinated => self.run.observe(Note::CatchUp(to(new))),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn saved_carriers(plan: &Path) -> SavedCarriers {
+    let privates = plan_file::privates(plan).unwrap_or(Some(Vec::new()))?;
+    let shares = privates.iter().map(Private::split);
+    Some(shares.filter_map(|it| Some((it.record?.salt().clone(), it.pending.carrier?))).collect())
+}
+
+/// The provider's `reply` to the plan of a record-only update, with the private bytes and the
+/// identity that are stored. The apply gives back those that were planned.
+pub(super) fn as_stored(reply: Reply, given: &PlanRequest) -> Result<Reply> {
+    let mut splice = Splice::default();
+    splice.set(PlanReply::PRIVATE, &given.private);
+    splice.set(PlanReply::IDENTITY, given.identity.as_deref().unwrap_or_default());
+    let message = splice.apply(&reply.message()?.unwrap_or_default())?;
+    Ok(reply.with(&[message]))
+}
+
+/// The answer to a record-only update, of which the provider never hears.
+pub(super) fn applied(request: ApplyRequest, record: Record) -> Result<Reply> {
+    let ApplyRequest { prior: actual, private, identity, .. } = request;
+    let private = Private::holding(record).stored(private)?;
+    let reply = ApplyReply { actual, private, identity, legacy: true, diagnostics: Vec::new() };
+    Ok(Reply::new(reply.encode_to_vec().into()))
+}

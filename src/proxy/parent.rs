@@ -1,0 +1,50 @@
+//! The CLI that launched this proxy: its command, and the configuration that it has loaded.
+
+use std::cell::OnceCell;
+
+use crate::engine::Ignorable;
+use crate::launch::plan_file::PlanFile;
+use crate::launch::{Invocation, Operation};
+use crate::workspace::WorkingFolder;
+use crate::workspace::configuration::{Configuration, has_test_modules, ignore_changes};
+
+pub struct Parent {
+    pub working_folder: WorkingFolder,
+    /// `None` if it cannot be read.
+    pub invocation: Option<Invocation>,
+    pub operation: Operation,
+    configurations: OnceCell<Option<Vec<Configuration>>>,
+}
+
+impl Parent {
+    pub fn new(working_folder: WorkingFolder) -> Self {
+        let invocation = Invocation::of_parent();
+        let operation = invocation.as_ref().map_or(Operation::Other, Invocation::operation);
+        Self { working_folder, invocation, operation, configurations: OnceCell::new() }
+    }
+
+    pub fn is_on(&self, switch: &str) -> bool {
+        self.invocation.as_ref().is_some_and(|it| it.is_on(switch))
+    }
+
+    /// What is on disk, as [`Configuration::of_either_cli`] reads it.
+    pub fn configurations(&self) -> Option<&[Configuration]> {
+        self.configurations
+            .get_or_init(|| Configuration::of_either_cli(&self.working_folder))
+            .as_deref()
+    }
+
+    /// `None` if the configuration cannot be read.
+    pub fn ignorable(&self, type_name: &str) -> Option<Ignorable> {
+        match &self.operation {
+            Operation::ApplySaved(file) if let Ok(Some(mut plan)) = PlanFile::open(file) => {
+                ignore_changes::of_type(plan.configuration_files()?.iter(), type_name)
+            }
+            Operation::Other if has_test_modules(&self.working_folder) => None,
+            _ => ignore_changes::of_type(
+                self.configurations()?.iter().flat_map(Configuration::files),
+                type_name,
+            ),
+        }
+    }
+}

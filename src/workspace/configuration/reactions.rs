@@ -1,0 +1,263 @@
+//! What a configuration would do about an update of an object, even one that changes no value.
+
+use std::collections::BTreeSet;
+
+use super::file::{Block, Body};
+use super::references::{Reference, Step, references};
+use super::{Configuration, ignore_changes, labels};
+use crate::value::Text;
+
+pub const UNREADABLE: &str = "trueplan cannot read all of the configuration";
+
+/// The blocks whose references are addresses, and not values.
+const ADDRESSING: [&str; 2] = ["moved", "removed"];
+const CONDITIONS: [&str; 2] = ["precondition", "postcondition"];
+
+/// A module by its key, such as `network.subnets`, and the first two names of a reference in it.
+type Name<'c> = (&'c str, [&'c str; 2]);
+
+/// A block, or one local value.
+struct Node<'c> {
+    module: &'c str,
+    kind: &'c str,
+    labels: Vec<&'c str>,
+    body: Body<'c>,
+    /// Its expressions, but for `depends_on`.
+    code: String,
+    depends_on: String,
+}
+
+/// The attributes of the objects that must not become unknown, since the configuration reads or
+/// ignores them. The error completes "because", and says how it would react to any update.
+///
+/// The objects are those of `type_name` that are stored at `addresses`, or else all of that type.
+pub fn attributes_in_use(
+    configuration: &Configuration,
+    type_name: &str,
+    addresses: &[Vec<&str>],
+) -> Result<BTreeSet<Text>, String> {
+    let nodes = nodes(configuration).ok_or(UNREADABLE)?;
+    let of_type =
+        nodes.iter().filter(|it| it.kind == "resource" && it.labels.first() == Some(&type_name));
+    let mut blocks = Vec::from_iter(of_type);
+    let is_declared = |address: &Vec<&str>| blocks.iter().any(|block| block.address() == *address);
+    let may_move = |address: &Vec<&str>| nodes.iter().any(|node| node.moves(address));
+    if !addresses.is_empty() && addresses.iter().all(|it| is_declared(it) && !may_move(it)) {
+        blocks.retain(|block| addresses.contains(&block.address()));
+    }
+    if blocks.is_empty() {
+        return Err(UNREADABLE.into());
+    }
+
+    let mut in_use = BTreeSet::new();
+    for block in &blocks {
+        let ignored = ignore_changes::of(block.body).ok_or(UNREADABLE)?;
+        let lifecycles = block.body.blocks("lifecycle", 0);
+        let mut triggers = lifecycles.iter().flat_map(|it| it.body.blocks("action_trigger", 0));
+        if triggers.any(|it| it.body.text_of("events").contains("update")) {
+            return Err(format!("an update of {} would invoke an action", block.title()));
+        }
+        if ignored.all {
+            return Err(format!("{} has `ignore_changes = all`", block.title()));
+        }
+        in_use.extend(ignored.attributes);
+        // An override file may add to a block.
+        let same =
+            blocks.iter().filter(|it| (it.module, &it.labels) == (block.module, &block.labels));
+        let has = |name| same.clone().any(|it| it.body.names().contains(&name));
+        for reader in
+            nodes.iter().filter(|it| it.module == block.module && !ADDRESSING.contains(&it.kind))
+        {
+            in_use.extend(reader.attributes_read(block, has("count"), has("for_each"))?);
+        }
+    }
+    match deferred(&nodes, blocks.iter().flat_map(|block| block.name()).collect()) {
+        Some(source) => Err(format!("{} would then be read only during the apply", source.title())),
+        None => Ok(in_use),
+    }
+}
+
+/// A data source or an ephemeral resource that the CLI would not read during the plan if one of
+/// `updated` were to change.
+fn deferred<'n, 'c>(nodes: &'n [Node<'c>], updated: BTreeSet<Name<'c>>) -> Option<&'n Node<'c>> {
+    let dependents = Dependents::of(nodes, updated.clone());
+    let waiting_calls =
+        nodes.iter().filter(|it| it.kind == "module" && dependents.reach(it, &it.depends_on));
+    let waiting = Vec::from_iter(waiting_calls.map(Node::called));
+    nodes.iter().filter(|it| ["data", "ephemeral"].contains(&it.kind)).find(|source| {
+        let lifecycles = source.body.blocks("lifecycle", 0);
+        let has_condition = lifecycles
+            .iter()
+            .any(|it| CONDITIONS.iter().any(|kind| !it.body.blocks(kind, 0).is_empty()));
+        references(&source.code).iter().any(|it| updated.contains(&(source.module, it.head)))
+            || dependents.reach(source, &source.depends_on)
+            || waiting.iter().any(|module| is_inside(source.module, module))
+            || (has_condition && dependents.include(source))
+    })
+}
+
+/// All that may depend on some objects, at any remove. A module's call and its contents count as one.
+struct Dependents<'c> {
+    names: BTreeSet<Name<'c>>,
+    /// The modules whose call or provider is among them, and so all that is inside.
+    modules: BTreeSet<String>,
+}
+
+impl<'c> Dependents<'c> {
+    fn of(nodes: &[Node<'c>], objects: BTreeSet<Name<'c>>) -> Self {
+        let mut all = Self { names: objects, modules: BTreeSet::new() };
+        let mut others = Vec::from_iter(nodes);
+        loop {
+            let found = Vec::from_iter(others.extract_if(.., |node| all.include(node)));
+            if found.is_empty() {
+                return all;
+            }
+            for node in found {
+                all.names.extend(node.name().into_iter().chain(calls_of(node.module)));
+                match node.kind {
+                    "module" => _ = all.modules.insert(node.called()),
+                    "provider" => _ = all.modules.insert(node.module.into()),
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    fn include(&self, node: &Node<'c>) -> bool {
+        (node.kind != "module" && node.name().is_some_and(|name| self.names.contains(&name)))
+            || self.modules.iter().any(|module| is_inside(node.module, module))
+            || self.reach(node, &node.code)
+            || self.reach(node, &node.depends_on)
+    }
+
+    /// Whether `code`, which is a part of `node`, refers to one of them.
+    fn reach(&self, node: &Node<'_>, code: &str) -> bool {
+        references(code).iter().any(|it| self.names.contains(&(node.module, it.head)))
+    }
+}
+
+/// The `module` blocks that lead to the module with this `key`.
+fn calls_of(key: &str) -> impl Iterator<Item = Name<'_>> {
+    let split = |key| match key {
+        "" => None,
+        key => Some(str::rsplit_once(key, '.').unwrap_or(("", key))),
+    };
+    std::iter::successors(split(key), move |(caller, _)| split(caller))
+        .map(|(caller, name)| (caller, ["module", name]))
+}
+
+fn is_inside(module: &str, outer: &str) -> bool {
+    outer.is_empty()
+        || module.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
+/// `None` if a block or an expression cannot be read.
+fn nodes<'c>(configuration: &'c Configuration) -> Option<Vec<Node<'c>>> {
+    let mut nodes = Vec::new();
+    for (module, folder) in &configuration.folders {
+        for file in &configuration.modules.get(folder)?.files {
+            for (kind, Block { labels, body }) in file.all_blocks(labels)? {
+                let node = |kind, labels, body: Body<'c>, code| Node {
+                    module,
+                    kind,
+                    labels,
+                    body,
+                    code,
+                    depends_on: body.text_of("depends_on"),
+                };
+                if kind == "locals" {
+                    for name in body.names() {
+                        nodes.push(node("local", vec![name], body, body.code(|it| it == name)?));
+                    }
+                    continue;
+                }
+                // What an `import` block imports to is an address.
+                let is_value =
+                    |name: &str| name != "depends_on" && (kind, name) != ("import", "to");
+                nodes.push(node(kind, labels, body, body.code(is_value)?));
+                for Block { labels, body } in
+                    body.blocks("data", 2).into_iter().filter(|_| kind == "check")
+                {
+                    nodes.push(node("data", labels, body, body.code(is_value)?));
+                }
+            }
+        }
+    }
+    Some(nodes)
+}
+
+impl<'c> Node<'c> {
+    /// What references to it start with. All data sources of one type share theirs.
+    fn name(&self) -> Option<Name<'c>> {
+        let head = match (self.kind, self.labels.as_slice()) {
+            ("resource", [type_name, name]) => [*type_name, *name],
+            ("module" | "local" | "data" | "ephemeral" | "action", [first, ..]) => {
+                [self.kind, *first]
+            }
+            _ => return None,
+        };
+        Some((self.module, head))
+    }
+
+    /// The names in a resource's address, without keys.
+    fn address(&self) -> Vec<&'c str> {
+        let calls = self.module.split('.').filter(|name| !name.is_empty());
+        calls.flat_map(|name| ["module", name]).chain(self.labels.iter().copied()).collect()
+    }
+
+    fn title(&self) -> String {
+        let mut names = self.address();
+        if self.kind != "resource" {
+            names.insert(names.len() - self.labels.len(), self.kind);
+        }
+        names.join(".")
+    }
+
+    /// The key of the module that a `module` block calls.
+    fn called(&self) -> String {
+        format!("{}.{}", self.module, self.labels.concat()).trim_start_matches('.').into()
+    }
+
+    /// Whether this may be a `moved` block that takes an object from `address` to another block.
+    fn moves(&self, address: &[&str]) -> bool {
+        self.kind == "moved"
+            && references(&self.body.text_of("from"))
+                .iter()
+                .any(|from| address.windows(2).any(|it| it == from.head))
+    }
+
+    /// The attributes of `resource` that this reads. Fails if it takes an object as a whole.
+    fn attributes_read(
+        &self,
+        resource: &Self,
+        has_count: bool,
+        has_keys: bool,
+    ) -> Result<Vec<Text>, String> {
+        let attribute = |Reference { steps, .. }: Reference<'_>| match (
+            steps.as_slice(),
+            has_count,
+            has_keys,
+        ) {
+            ([Step::Name(name), ..], false, false)
+            | ([Step::Index | Step::Splat, Step::Name(name), ..], true, _)
+            | ([Step::Index | Step::Name(_), Step::Name(name), ..], _, true) => {
+                Ok(Text::from(*name))
+            }
+            _ => {
+                let lifecycles = self.body.blocks("lifecycle", 0);
+                let triggers = String::from_iter(
+                    lifecycles.iter().map(|it| it.body.text_of("replace_triggered_by")),
+                );
+                Err(match references(&triggers).iter().any(|it| it.head == *resource.labels) {
+                    true => format!("`replace_triggered_by` would replace {}", self.title()),
+                    false => format!("{} uses all of {}", self.title(), resource.title()),
+                })
+            }
+        };
+        references(&self.code)
+            .into_iter()
+            .filter(|it| it.head == *resource.labels)
+            .map(attribute)
+            .collect()
+    }
+}
