@@ -71,5 +71,5 @@ impl Facts<'_> {
 }
 
 pub fn failed<'p>(rule: &'p Rule, argument: &str, error: &EvalError) -> Report<'p> {
-    Report::remark(rule, format!("Its `{argument}` failed, so it did not act: {error}"))
+    Report::warning(rule, format!("Its `{argument}` failed, so it did not act: {error}"))
 }

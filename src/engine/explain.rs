@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::obstacle::{Obstacle, Stop};
 use super::proposal::Pairing;
+use super::record::OwnedPath;
 use super::report::{Effect, Report};
-use super::rules::Rules;
-use super::rules::own::OwnedPath;
+use super::selection::Rules;
 use super::walk::changes::{Change, Changes, What};
 use super::walk::site::{Site, covers, touches};
 use super::{Action, Outcome, Request};

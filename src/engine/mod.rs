@@ -10,34 +10,40 @@
 //! - *plain*: the question that Terraform asks, and the answer that it would get without trueplan;
 //! - *actual*: the state after the apply.
 
+mod adopt;
+mod apply;
 mod check;
 mod conditions;
 pub mod driver;
 mod edit;
 mod explain;
-mod lifecycle;
 mod obstacle;
 mod packed;
+mod pending;
+mod plan;
 mod proposal;
+mod read;
 mod record;
 mod report;
 mod rules;
+mod selection;
 mod terraform;
 #[cfg(test)]
 mod tests;
 mod truth;
 mod walk;
 
+pub use adopt::{Adopted, adopt};
+pub use apply::{Applied, ApplyRequest, Prepared, prepare};
 pub use explain::{Explained, explain};
-pub use lifecycle::adopt::{Adopted, adopt};
-pub use lifecycle::apply::{Applied, ApplyRequest, Prepared, prepare};
-pub use lifecycle::pending::{Pending, Predecessor};
-pub use lifecycle::plan::{Discard, Outcome, Request, Respelling, carriers, plan, respell};
-pub use lifecycle::read::{Arrival, read};
 pub use packed::Packed;
+pub use pending::{Pending, Predecessor};
+pub use plan::{Discard, Outcome, Request, carriers, plan};
+pub use read::{Arrival, read};
 pub use record::{History, Record, Salt};
 pub use report::{Effect, Report, Severity, resource_id};
-pub use rules::Rules;
+pub use rules::equivalent::results::{Respelling, respell};
+pub use selection::Rules;
 pub use terraform::proposed::{as_config, proposed};
 pub use terraform::validity::is_compatible;
 pub use terraform::written::{Ignorable, Validated};

@@ -101,7 +101,7 @@ impl<'p> Report<'p> {
         Self::new(rule, Some(effect), Severity::Note)
     }
 
-    pub(super) fn remark(rule: &'p Rule, detail: impl Into<String>) -> Self {
+    pub(super) fn warning(rule: &'p Rule, detail: impl Into<String>) -> Self {
         Self::new(rule, None, Severity::Warning).saying(detail)
     }
 
@@ -111,7 +111,7 @@ impl<'p> Report<'p> {
             "{reason}, so this may be an edit and the difference stays. If it is not an edit, run \
              `trueplan adopt -- terraform` to hand the value to its owner."
         );
-        Self { wants_record: true, ..Self::remark(rule, detail) }
+        Self { wants_record: true, ..Self::warning(rule, detail) }
     }
 
     /// Corrects the advice for a resource type that cannot hold a record.

@@ -77,7 +77,7 @@ pub struct Rule {
 impl Rule {
     /// Whether it goes by what was applied before.
     pub fn looks_back(&self) -> bool {
-        matches!(&self.kind, Kind::Own(_) | Kind::Reveal(Reveal { recorded: Some(_), .. }))
+        self.kind.needs().record
     }
 
     /// Whether it has `on_replace = "keep"`.
@@ -140,7 +140,34 @@ pub enum Kind {
     Deny(Deny),
 }
 
+/// What a rule needs besides the Plan call of a create or an update.
+#[derive(Clone, Copy, Default)]
+pub struct Needs {
+    /// The record of what was applied before.
+    pub record: bool,
+    /// The configuration as written, before `ignore_changes`.
+    pub written: bool,
+    /// The results of Read and Apply.
+    pub results: bool,
+    /// The plan and the apply of a delete.
+    pub deletes: bool,
+}
+
 impl Kind {
+    pub fn needs(&self) -> Needs {
+        let (none, past) = (
+            Needs::default(),
+            Needs { record: true, written: true, results: true, deletes: false },
+        );
+        match self {
+            Self::Own(_) => past,
+            Self::Reveal(reveal) if reveal.is_recorded() => past,
+            Self::Equivalent(equivalent) => Needs { results: equivalent.results, ..none },
+            Self::Deny(_) => Needs { written: true, deletes: true, ..none },
+            Self::Reveal(_) | Self::Fill(_) | Self::Recompute(_) => none,
+        }
+    }
+
     /// The word that opens such a block.
     pub fn name(&self) -> &'static str {
         match self {
@@ -187,8 +214,13 @@ pub struct Reveal {
     pub replace: bool,
     pub always: bool,
     pub on_removal: Option<Removal>,
-    /// With either of those two, its paths as an `own` would have them, since the record follows those.
-    pub recorded: Option<Own>,
+}
+
+impl Reveal {
+    /// Whether it must know what was applied at its paths.
+    pub fn is_recorded(&self) -> bool {
+        self.always || self.on_removal.is_some()
+    }
 }
 
 /// What `on_removal` asks for.

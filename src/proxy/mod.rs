@@ -25,7 +25,6 @@ use crate::launch::channel::{Channel, Launched};
 use crate::launch::real_cli::RealCli;
 use crate::launch::{Run, Task, naming};
 use crate::plugin::{Protocol, handshake};
-use crate::policy::Kind;
 use crate::report::Reporter;
 use crate::report::trace::Tracing;
 use crate::workspace::{Locked, WorkingFolder};
@@ -129,9 +128,9 @@ async fn assemble(launched_as: &Path, launch: &tracing::Span) -> Result<server::
     let (sockets_in, channel) = (run.folder.clone(), run.channel.clone());
     let pruning = cache::is_on()?.then(|| run.coordinator().cloned()).flatten();
     let types = Rc::new(CoveredTypes::new(policy, run.clone(), catalog.clone()));
-    let has_deny = policy.rules.iter().any(|rule| matches!(rule.kind, Kind::Deny(_)));
-    let plan_deletes =
-        (has_deny || run.task == Task::Explain).then(|| PlanDeletes { catalog: catalog.clone() });
+    let needs_deletes = policy.rules.iter().any(|rule| rule.kind.needs().deletes);
+    let plan_deletes = (needs_deletes || run.task == Task::Explain)
+        .then(|| PlanDeletes { catalog: catalog.clone() });
     let stack: Stack = ServiceBuilder::new()
         // Outermost, so that a span covers all the work of a call and sees how it ended.
         .layer(Wrap::new(Trace::new(launch.clone(), catalog.clone())))

@@ -9,8 +9,8 @@ pub use proposer::{Proposer, Reach};
 
 use super::check::{Claim, Intent};
 use super::edit::{Arrangement, Edit, Op};
+use super::record::OwnedPath;
 use super::report::Report;
-use super::rules::own::OwnedPath;
 use super::walk::site::{Compared, Site, Walk};
 use crate::policy::{Decode, Kind, MatchBy, Rule, may_overlap};
 use crate::value::{Glob, Pattern, Position, Selector, Slot};

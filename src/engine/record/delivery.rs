@@ -3,8 +3,9 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
+use super::OwnedPath;
+use super::default_keys::{ours, with_default_keys};
 use super::{Basis, Digester, Past, Tree};
-use crate::engine::rules::own::{OwnedPath, computed_maps};
 use crate::engine::walk::changes::Changes;
 use crate::engine::walk::documents::Documents;
 use crate::engine::walk::pairing::Keying;
@@ -28,6 +29,8 @@ pub struct Delivery<'a> {
     pub handed: &'a BTreeSet<Position>,
     /// The positions in prior at which the configuration never reached the provider.
     pub withheld: &'a BTreeSet<Position>,
+    /// The bounds of each `clamp` after the apply, as text, with the name of each path of its rule.
+    pub bounds: &'a [(String, String)],
 }
 
 impl Delivery<'_> {
@@ -92,32 +95,6 @@ pub fn is_derived(schema: &Block, path: &OwnedPath<'_>, config: &Value, planned:
         }
     }
     false
-}
-
-/// `config` with the keys that the provider adds to its maps by default, such as default tags.
-///
-/// They are in a computed map of `state` and not in the configured one. Once the default changes,
-/// a refresh moves them there, and they must not be taken for an owner's.
-pub(super) fn with_default_keys(schema: &Block, config: &Value, state: &Value) -> Value {
-    let mut marked = config.clone();
-    let maps = schema.attributes.iter().filter(|(_, map)| matches!(map.ty, Type::Map(_)));
-    for (name, _) in maps.filter(|(_, map)| !map.computed) {
-        let keys = computed_maps(schema, &NULL).flat_map(|all| state.field(all).fields().keys());
-        let mut map = config.field(name).clone();
-        for key in keys.filter(|key| state.field(name).field(key).is_null()) {
-            if map.field(key).is_null() {
-                map = map.with_field(key, Some(ours()));
-            }
-        }
-        marked = marked.with_field(name, Some(map));
-    }
-    marked
-}
-
-/// Stands in the record for a value that is surely Terraform's to set: an edit that never reached the
-/// provider, or a key that is not configured. No configuration has this text.
-fn ours() -> Value {
-    "\0ours".into()
 }
 
 /// Stands in the record for a value that did not arrive, and may or may not be an edit. Nothing configured equals it.

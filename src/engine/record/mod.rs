@@ -1,8 +1,10 @@
 //! The record of what Terraform itself last did: salted digests of the values at the paths that
 //! `own` and `on_removal` name.
 
+mod default_keys;
 mod delivery;
 mod past;
+mod path;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -13,14 +15,15 @@ use aws_lc_rs::digest::{SHA256, digest};
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use serde::{Deserialize, Serialize};
 
+pub use default_keys::{computed_maps, is_map};
 pub use delivery::{Delivery, is_derived};
 pub use past::{Basis, Past};
+pub use path::OwnedPath;
 pub use tree::{Closeness, Digester, Tree};
 
-use super::rules::Rules;
-use super::rules::own::{Bounds, OwnedPath};
+use super::selection::Rules;
 use crate::value::{Block, Value};
-use delivery::with_default_keys;
+use default_keys::with_default_keys;
 
 /// How many failed applies are remembered. Beyond that the oldest is forgotten.
 const MAX_ATTEMPTS: usize = 4;
@@ -198,13 +201,11 @@ impl Record {
     pub(super) fn delivered(&self, rules: &Rules<'_>, delivery: &Delivery<'_>) -> Self {
         Self::of(rules, &self.salt, delivery.actual, |path, digester| {
             let past = self.past(path);
-            let sharing = OwnedPath::recorded(rules)
-                .filter(|it| it.own.clamp.is_some() && it.name() == path.name());
-            let bounds = sharing.filter_map(|it| Bounds::after(rules, it.rule, delivery));
+            let bounds = delivery.bounds.iter().filter(|(name, _)| *name == path.name());
             Entry {
                 applied: delivery.configured(path, digester, &past),
                 planned: delivery.derived(path, digester, &past.of_plan()),
-                bounds: bounds.map(|it| it.digest(digester)).collect(),
+                bounds: bounds.map(|(_, text)| digester.digest("bounds", text)).collect(),
                 ..Entry::default()
             }
         })
@@ -247,8 +248,8 @@ impl Record {
     }
 
     /// Whether the last apply on `path` was made under these `bounds`.
-    pub(super) fn had_bounds(&self, path: &OwnedPath<'_>, bounds: &Bounds) -> bool {
-        self.entry(path).bounds.contains(&bounds.digest(&self.digester(path)))
+    pub(super) fn had_bounds(&self, path: &OwnedPath<'_>, bounds: &str) -> bool {
+        self.entry(path).bounds.contains(&self.digester(path).digest("bounds", bounds))
     }
 
     pub(super) fn digester<'a>(&'a self, path: &'a OwnedPath<'a>) -> Digester<'a> {

@@ -7,7 +7,7 @@ use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use serde::{Deserialize, Serialize};
 
 use super::Salt;
-use crate::engine::rules::own::OwnedPath;
+use crate::engine::record::OwnedPath;
 use crate::engine::walk::pairing::{Keying, NAME};
 use crate::engine::walk::site::{Compared, Shape, Site, Walk, covers};
 use crate::value::{Block, NULL, Progress, Step, Text, Value};

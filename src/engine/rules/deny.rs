@@ -1,16 +1,22 @@
 //! `deny`: this change is not allowed.
 
-use serde::{Deserialize, Serialize};
-
+use super::own::on_replace::Inheritance;
 use crate::engine::Action;
 use crate::engine::conditions::Facts;
+use crate::engine::pending::Replacement;
+use crate::engine::plan::Planner;
+use crate::engine::plan::admit::Draft;
 use crate::engine::report::{Effect, Report, Severity};
-use crate::engine::rules::{RuleId, Rules};
+use crate::engine::selection::{RuleId, Rules};
+use crate::engine::terraform::ignored::with_values_of;
 use crate::engine::truth::Truth;
 use crate::engine::walk::difference::Comparison;
 use crate::engine::walk::site::Site;
+use crate::engine::{Answer, Provider};
 use crate::policy::{Deny, Kind, Mode, Rule, Waiver};
 use crate::value::NULL;
+use crate::value::{Position, Value};
+use serde::{Deserialize, Serialize};
 
 /// What one rule makes of one change. Verdicts are ordered from mildest to gravest.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -152,4 +158,96 @@ pub fn reports<'p>(
         Some(Report::new(rule, Some(effect), severity).saying(detail))
     };
     verdicts.iter().filter_map(report).collect()
+}
+
+/// `uncorrected` is the plan before the second stage, and `plain` the one before any.
+pub fn step<'p>(
+    planner: &mut Planner<'_, 'p, impl Provider>,
+    draft: &Draft,
+    uncorrected: &Value,
+    plain: &Answer,
+    action: Action,
+) {
+    use Action::{Create, Delete, Replace, Update};
+    let rules = planner.rules;
+    let facts = planner.facts(&draft.question.config, uncorrected, &draft.answer, action);
+    let judge_as = |actions: &'static [Action]| judge(rules, &facts, |_| actions);
+    let (verdicts, if_unknown) = match (action, &planner.request.earlier.replacement) {
+        // Terraform shows only the errors of a replacement's second call, so the first does the warning.
+        (Replace, _) => (
+            as_replacement(planner, draft, plain, |rule| {
+                if blocks(rule) { &[Replace, Delete] } else { &[Replace, Delete, Create] }
+            }),
+            IfUnknown::RefuseReplacement,
+        ),
+        (Create, Some(Replacement::Judged)) => (
+            judge(rules, &facts, |rule| if blocks(rule) { &[Create] } else { &[] }),
+            IfUnknown::RefuseReplacement,
+        ),
+        (Create, Some(Replacement::Forced { verdicts: first, .. })) => {
+            let mut verdicts = [first.clone(), judge_as(&[Create])].concat();
+            verdicts.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.cmp(&a.1)));
+            verdicts.dedup_by(|milder, graver| milder.0 == graver.0);
+            (verdicts, IfUnknown::RefuseReplacement)
+        }
+        (Create, None) => (judge_as(&[Create]), IfUnknown::WaitForApply),
+        (Update, _) => (judge_as(&[Update]), IfUnknown::WaitForApply),
+        (Delete, _) => (judge_as(&[Delete]), IfUnknown::WaitForApply),
+        (Action::None, _) => (judge_as(&[Action::None]), IfUnknown::WaitForApply),
+    };
+    planner.reports.extend(reports(rules, &verdicts, if_unknown));
+    if if_unknown == IfUnknown::WaitForApply {
+        planner.pending.verdicts = verdicts;
+        planner.pending.verdicts.retain(|(_, verdict)| *verdict == Verdict::Unknown);
+    }
+    if action == Replace && draft.answer.legacy {
+        planner.pending.verdicts = as_update(planner, draft);
+    }
+    planner.pending.replacement = match action {
+        _ if !rules.needs(|it| it.written) => None,
+        Replace => Some(Replacement::Judged),
+        Update | Action::None => Some(Replacement::Forced {
+            verdicts: as_replacement(planner, draft, plain, |_| &[Replace, Delete]),
+            losses: planner.losses(),
+        }),
+        Create | Delete => None,
+    };
+}
+
+/// A replacing object gets the configuration as written: nothing that `ignore_changes` ignored
+/// stays ignored, and nothing that a rule hid stays hidden unless it is handed on.
+fn as_replacement<'p>(
+    planner: &Planner<'_, 'p, impl Provider>,
+    draft: &Draft,
+    plain: &Answer,
+    actions: impl Fn(&Rule) -> &'static [Action],
+) -> Verdicts {
+    let known = planner.request.written.as_ref().zip(planner.pending.ignored.as_deref());
+    let (written, ignored) = known.unwrap_or((&planner.request.config, &[]));
+    let (asked, plain, ignored) = match &planner.inheritance {
+        Some(Inheritance { draft, .. }) => (&draft.question.config, &draft.answer, &[][..]),
+        None => (written, plain, ignored),
+    };
+    let revealed = draft.answer.planned.departures(&draft.given.planned);
+    let removed = planner.pending.removed.iter().map(|promise| &promise.at);
+    let revealed = revealed.iter().chain(removed).filter(|_| planner.has_revealed);
+    let attributes = revealed.map(|at| at.iter().take(1).cloned().collect());
+    let places: Vec<Position> = ignored.iter().cloned().chain(attributes).collect();
+    let answer =
+        Answer { planned: with_values_of(&plain.planned, asked, &places), ..plain.clone() };
+    let facts = planner.facts(asked, &answer.planned, &answer, Action::Replace);
+    judge(planner.rules, &Facts { config: written, ..facts }, actions)
+}
+
+/// The legacy SDK's demand for a replacement comes to nothing at a path that `ignore_changes`
+/// names, and that is not always known here. These verdicts are for Apply, if it is an update.
+fn as_update<'p>(planner: &Planner<'_, 'p, impl Provider>, draft: &Draft) -> Verdicts {
+    let planned = with_values_of(
+        &draft.answer.planned,
+        &planner.request.prior,
+        &draft.answer.requires_replace,
+    );
+    let answer = Answer { planned, ..draft.answer.clone() };
+    let facts = planner.facts(&draft.question.config, &answer.planned, &answer, Action::Update);
+    judge(planner.rules, &facts, |_| &[Action::Update])
 }

@@ -1,15 +1,80 @@
 //! `fill`: this update cannot change those.
 
+use crate::engine::check::{Claim, Intent};
 use crate::engine::obstacle::Obstacle;
+use crate::engine::pending::Promise;
+use crate::engine::plan::{Correction, Draft, Planner};
+use crate::engine::proposal::Proposal;
+use crate::engine::report::{Effect, Report};
+use crate::engine::selection::RuleId;
 use crate::engine::walk::difference::{Comparison, Difference};
 use crate::engine::walk::pairing::Keying;
 use crate::engine::walk::site::{Compared, Shape, Site, Walk, covers, next_steps, touches};
-use crate::policy::{Fill, Rule};
+use crate::engine::{Action, Provider};
+use crate::policy::{Fill, Kind, Rule};
 use crate::value::{Pattern, Selector, Step, Value};
+
+/// Puts prior values in place of the provider's unknowns. What it returns is for [`promise`].
+pub async fn step<'p>(
+    planner: &mut Planner<'_, 'p, impl Provider>,
+    uncorrected: &Draft,
+    action: Action,
+) -> (Draft, Vec<Correction<'p>>) {
+    let (schema, prior) = (&planner.rules.schema, &planner.request.prior);
+    let (input, asked) = (&uncorrected.answer, &uncorrected.question.config);
+    let facts = planner.facts(asked, &input.planned, input, action);
+    let (mut draft, mut fills, was_kept) =
+        (uncorrected.clone(), Vec::new(), !planner.pending.owned.is_empty());
+    for rule in planner.active.clone() {
+        let Kind::Fill(fill) = &rule.kind else { continue };
+        if action != Action::Update {
+            planner.stops.note(rule, &facts.comparison.root, || Obstacle::NoUpdate);
+            continue;
+        }
+        if !planner.acts(rule, &facts).holds() {
+            continue;
+        }
+        if let Some(obstacle) = obstacle(&facts.comparison, rule, fill, was_kept) {
+            planner.stops.note(rule, &facts.comparison.root, || obstacle);
+            continue;
+        }
+        let root = Site::root(schema, asked, prior, &draft.answer.planned);
+        let proposal = |(site, value): (Site<'_>, Value)| {
+            let report = Report::rewrite(rule, Effect::Filled).at(schema, &site);
+            let report = report.showing(site.node, site.planned.value, &value);
+            let claim = Claim::at(&site, Intent::Keep);
+            Some(Proposal { change: (site.planned.position?, value), claim, report })
+        };
+        let proposals =
+            values(&facts.comparison, &root, rule, fill).into_iter().filter_map(proposal).collect();
+        let admitted;
+        (draft, admitted) = planner.admit(draft, proposals, Planner::put).await;
+        fills.extend(admitted);
+    }
+
+    (draft, fills)
+}
+
+/// Reports those of `fills` that no `recompute` has taken back, and has the apply check them.
+pub fn promise<'p>(
+    planner: &mut Planner<'_, 'p, impl Provider>,
+    draft: &Draft,
+    mut fills: Vec<Correction<'p>>,
+) {
+    fills.retain(|Proposal { change: (at, _), .. }| !draft.answer.planned.at(at).is_unknown());
+    planner.pending.filled.extend(fills.iter().map(
+        |Proposal { change: (at, _), report, .. }| Promise {
+            rule: RuleId::of(report.rule),
+            at: at.clone(),
+            path: report.path.clone(),
+        },
+    ));
+    planner.report(fills);
+}
 
 /// What keeps `fill` from acting. It needs a real difference, or one that `was_kept` out of the
 /// provider's answer, and every one must be of the kind that it allows.
-pub fn obstacle(
+fn obstacle(
     comparison: &Comparison<'_>,
     rule: &Rule,
     fill: &Fill,
@@ -34,7 +99,7 @@ pub fn obstacle(
 }
 
 /// The unknowns at `root` that `fill` replaces, each with what it puts there.
-pub fn values<'a>(
+fn values<'a>(
     comparison: &Comparison<'a>,
     root: &Site<'a>,
     rule: &Rule,

@@ -170,9 +170,7 @@ fn reveal(body: &mut Body<'_, '_>) -> Kind {
     let on_removal = body.arguments.get("on_removal").and_then(|given| {
         Some(Removal { value: body.reader.constant(given)?, place: body.reader.place(given) })
     });
-    let recorded = (always || on_removal.is_some())
-        .then(|| Own { attributes: attributes.clone(), ..Own::default() });
-    Kind::Reveal(Reveal { attributes, replace, always, on_removal, recorded })
+    Kind::Reveal(Reveal { attributes, replace, always, on_removal })
 }
 
 fn fill(body: &mut Body<'_, '_>) -> Kind {

@@ -2,15 +2,17 @@
 
 use bigdecimal::RoundingMode;
 
-use super::{Aim, Keeper, Unedited};
+use super::keep::{Aim, Keeper, Unedited, look};
+use crate::engine::Provider;
 use crate::engine::check::{Claim, Intent};
 use crate::engine::conditions::{Facts, failed};
 use crate::engine::edit::{Edit, Op};
 use crate::engine::packed::Packed;
+use crate::engine::plan::{Draft, Look, Planner, Stage};
 use crate::engine::proposal::{Proposal, Proposer, Reach};
-use crate::engine::record::{Delivery, Digester, Past, Record};
+use crate::engine::record::{Past, Record};
 use crate::engine::report::{Effect, Report};
-use crate::engine::rules::Rules;
+use crate::engine::selection::Rules;
 use crate::engine::truth::Truth;
 use crate::engine::walk::difference::Comparison;
 use crate::engine::walk::site::{Compared, Site};
@@ -28,7 +30,7 @@ impl Bounds {
     pub fn of<'p>(rule: &'p Rule, facts: &Facts<'_>) -> Result<Option<Self>, Box<Report<'p>>> {
         let Kind::Own(Own { clamp: Some([low, high]), .. }) = &rule.kind else { return Ok(None) };
         let mistaken = |what: &str| {
-            Report::remark(rule, format!("Its `clamp` has {what}, so it did not act."))
+            Report::warning(rule, format!("Its `clamp` has {what}, so it did not act."))
         };
         let bound = |expr: &Expr| {
             let value = facts.value(expr, rule).map_err(|error| failed(rule, "clamp", &error))?;
@@ -45,22 +47,18 @@ impl Bounds {
     }
 
     /// Those that the next plan will find, unless something changes.
-    pub fn after(rules: &Rules<'_>, rule: &Rule, delivery: &Delivery<'_>) -> Option<Self> {
-        let root = Site::root(&rules.schema, delivery.written, delivery.actual, delivery.actual);
+    pub fn after(rules: &Rules<'_>, rule: &Rule, written: &Value, actual: &Value) -> Option<Self> {
+        let root = Site::root(&rules.schema, written, actual, actual);
         let comparison = Comparison { root, compared: Compared::Config, legacy: true };
-        let facts = Facts {
-            config: delivery.written,
-            comparison,
-            result: None,
-            workspace: &rules.workspace,
-        };
+        let facts =
+            Facts { config: written, comparison, result: None, workspace: &rules.workspace };
         Self::of(rule, &facts).ok()?
     }
 
-    pub fn digest(&self, digester: &Digester<'_>) -> String {
+    pub fn text(&self) -> String {
         let [low, high] = [&self.low, &self.high].map(|bound| bound.to_text().unwrap_or_default());
         let is_known = !self.low.is_unknown() && !self.high.is_unknown();
-        digester.digest("bounds", &format!("{low} {high} {is_known}"))
+        format!("{low} {high} {is_known}")
     }
 
     /// The whole numbers within them, if there are any.
@@ -89,15 +87,42 @@ impl Bounds {
     }
 }
 
+/// Asks again with the nearer bound in place of each live number that lies outside its bounds.
+pub async fn step<'p>(
+    planner: &mut Planner<'_, 'p, impl Provider>,
+    draft: Draft,
+    stage: &Stage<'_, 'p>,
+) -> Draft {
+    let mut proposals = Vec::new();
+    for &(rule, acts) in &stage.acting {
+        if let (Kind::Own(own), Ok(Some(bounds))) = (&rule.kind, Bounds::of(rule, &stage.facts)) {
+            let proposer = planner.proposer(&draft, stage, Look::CONFIGURED);
+            proposals.extend(proposed(
+                proposer,
+                (rule, own),
+                acts,
+                planner.readable_record(),
+                &bounds,
+            ));
+        }
+    }
+    // Terraform would put the live value back.
+    let ignored = planner.pending.ignored.iter().flatten();
+    proposals.retain(|it| !ignored.clone().any(|at| it.claim.place.starts_with(at)));
+    planner.settled.extend(proposals.iter().map(|proposal| proposal.claim.place.clone()));
+    let proposals = planner.uncontested(proposals);
+    planner.edit_question(draft, proposals).await.0
+}
+
 /// What `rule` proposes for the numbers that it would keep, and that lie outside `bounds`.
-pub fn clamp<'p>(
+fn proposed<'p>(
     mut proposer: Proposer<'_, 'p>,
     owner: (&'p Rule, &'p Own),
     acts: Truth,
     record: Option<&Record>,
     bounds: &Bounds,
 ) -> Vec<Proposal<'p, Edit>> {
-    super::look(&mut proposer, owner, acts, record, &Unedited::default(), Aim::Clamp(bounds));
+    look(&mut proposer, owner, acts, record, &Unedited::default(), Aim::Clamp(bounds));
     let proposals = proposer.proposals.into_iter().map(|(_, proposal)| proposal);
     proposals.filter(|proposal| proposal.claim.intent == Intent::Move).collect()
 }

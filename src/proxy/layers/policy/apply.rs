@@ -49,12 +49,8 @@ impl PolicyLayer {
             self.require_carried(predecessor).await?;
         }
         let is_concerned = |covered: &&Covered| match Encoded::is_null(&request.planned) {
-            true => covered.rules.has_deny(),
-            false => {
-                covered.rules.looks_back()
-                    || covered.rules.respells()
-                    || private.pending.concerns_apply()
-            }
+            true => covered.rules.needs(|it| it.deletes),
+            false => covered.rules.needs(|it| it.results) || private.pending.concerns_apply(),
         };
         let (mut diagnostics, mut rewritten) = (Vec::new(), None);
         if let Some(covered) = covered.filter(is_concerned) {

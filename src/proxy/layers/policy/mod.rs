@@ -94,7 +94,7 @@ impl PolicyLayer {
 
     /// `None` unless a rule or a watching command needs the configuration as written.
     fn written(&self, Covered { name, rules, .. }: &Covered) -> Option<Rc<Written>> {
-        let is_needed = self.run.task.watches() || rules.looks_back() || rules.has_deny();
+        let is_needed = self.run.task.watches() || rules.needs(|it| it.written);
         is_needed.then(|| self.written.borrow_mut().entry(name.clone()).or_default().clone())
     }
 

@@ -147,7 +147,7 @@ impl PolicyLayer {
         // The plan that an apply makes is given the private bytes of the first. Under these rules,
         // the only ones to which it matters, those are never empty.
         let precedes_refresh = || {
-            (covered.rules.has_deny() || covered.rules.looks_back())
+            covered.rules.needs(|it| it.written)
                 && !prior.is_null()
                 && given.planned_private.is_empty()
                 && !self.refreshed.has(&covered.name, prior)

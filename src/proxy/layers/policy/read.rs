@@ -33,7 +33,7 @@ impl PolicyLayer {
         }
 
         let watching = self.tracks_reads();
-        let is_concerned = |it: &&Covered| watching || it.rules.looks_back() || it.rules.respells();
+        let is_concerned = |it: &&Covered| watching || it.rules.needs(|it| it.results);
         let mut splice = Splice::default();
         if let Some(covered) = covered.filter(|it| read.is_sound() && is_concerned(it)) {
             let rules = &covered.rules;

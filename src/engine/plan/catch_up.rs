@@ -1,0 +1,167 @@
+//! A record that is behind although there is nothing to apply. The CLI stores nothing of an empty plan.
+//!
+//! If an owned value was edited to what is live already, a later revert would look like no edit. So
+//! the plan becomes a *record-only update*: one attribute, the *carrier*, is planned as unknown, and
+//! the apply gives back the prior state with the new record.
+
+use super::{Outcome, Planner, Request};
+use crate::engine::apply::recording::{Execution, next_record};
+use crate::engine::record::OwnedPath;
+use crate::engine::record::{Basis, Closeness, History, Record, Tree};
+use crate::engine::report::{Effect, Report};
+use crate::engine::selection::Rules;
+use crate::engine::terraform::validity::{is_compatible, is_valid};
+use crate::engine::{Action, Provider};
+use crate::policy::{Kind, Mode, Rule};
+use crate::value::{Attribute, Pattern, Step, Text, Value};
+
+/// No CLI shows a changed line for this block when it is wholly unknown.
+const TIMEOUTS: &str = "timeouts";
+
+/// A path that is edited to its live value.
+pub(super) type UnrecordedEdit<'p> = (&'p Rule, Pattern);
+
+impl<'p, P: Provider> Planner<'_, 'p, P> {
+    /// For an empty plan, leaves the record that should be stored.
+    pub fn catch_up(&mut self) {
+        let (Some(written), Some(_), History::Recorded(_)) =
+            (&self.request.written, &self.pending.ignored, &self.request.history)
+        else {
+            return;
+        };
+        if Record::has_unknown(self.rules, written) {
+            return;
+        }
+        let prior = &self.request.prior;
+        let after = |failed| {
+            let execution = Execution { written, prior, planned: prior, actual: prior, failed };
+            next_record(self.rules, &self.record, &self.pending, &execution)
+        };
+        let next = after(false);
+        let behind =
+            OwnedPath::recorded(self.rules).filter(|path| self.record.is_behind(&next, path));
+        let behind = Vec::from_iter(behind);
+        let edited = behind.iter().filter(|path| self.is_edited(path, written, &next));
+        self.unrecorded = edited.map(|path| (path.rule, path.pattern.clone())).collect();
+        let attempt = (!self.unrecorded.is_empty()).then(|| after(true));
+        (self.pending.catch_up, self.pending.attempt) =
+            ((!behind.is_empty()).then_some(next), attempt);
+    }
+
+    /// Whether `path` has been edited to the value that was live already. The rule's `when` has no
+    /// say, since it may hold by the time of the revert.
+    fn is_edited(&self, path: &OwnedPath<'p>, written: &Value, next: &Record) -> bool {
+        let (schema, digester) = (&self.rules.schema, self.record.digester(path));
+        let (past, now) = (self.record.past(path), digester.of(schema, written));
+        let is_within = |part: Option<&Tree>, whole| {
+            part.is_none() || Tree::holds(whole, part, Closeness::MoreOfAll)
+        };
+        let is_edited = match past.basis {
+            Basis::Applied => {
+                // The record also takes in the keys that a provider adds to a map of its own accord.
+                let next = next.past(path).applied;
+                let only_grows = is_within(now.as_ref(), past.applied)
+                    && is_within(past.applied, next)
+                    && !past.is(next);
+                now.as_ref() != past.applied && next != past.applied && !only_grows
+            }
+            // A stored state has the provider's spellings, so only a live value that has left it tells.
+            Basis::Inferred | Basis::Imported => {
+                let live = digester.of_state(schema, &self.request.prior);
+                !is_within(now.as_ref(), past.applied) && is_within(now.as_ref(), live.as_ref())
+            }
+            Basis::Missing => false,
+        };
+        let rule = path.rule;
+        let acts = matches!(rule.kind, Kind::Own(_))
+            && rule.mode == Mode::Enforce
+            && rule.covers(&self.request.addresses);
+        is_edited && acts && now == digester.of(schema, &self.request.config)
+    }
+}
+
+/// The attributes that can carry a record-only update of `prior`, best first. None is owned.
+pub fn carriers(rules: &Rules<'_>, prior: &Value) -> Vec<Text> {
+    let is_owned = |name: &Text| {
+        OwnedPath::of(rules)
+            .any(|path| path.pattern.progress([&Step::Attribute(name.clone())]).is_live())
+    };
+    let rank = |(name, attribute): (&Text, &Attribute)| {
+        let is_block = attribute.nested.as_ref().is_some_and(|nested| nested.is_block);
+        let rank = match prior.field(name) {
+            _ if attribute.sensitive || attribute.write_only || attribute.ty.has_dynamic() => None,
+            _ if **name == *TIMEOUTS => Some(0),
+            _ if is_block => None,
+            value if value.is_null() => Some(1),
+            value => value.is_zero().then_some(2),
+        };
+        Some((rank.filter(|_| !is_owned(name))?, name.clone()))
+    };
+    let mut ranked = Vec::from_iter(rules.schema.attributes.iter().filter_map(rank));
+    ranked.sort();
+    ranked.into_iter().map(|(_, name)| name).collect()
+}
+
+impl<'p> Outcome<'p> {
+    /// Whether the plan is empty but should be a record-only update.
+    pub fn needs_carrier(&self) -> bool {
+        !self.unrecorded.is_empty()
+    }
+
+    /// Whether the plan is an update of unknowns alone, which the apply may find to [need a
+    /// carrier](Self::needs_carrier). The CLI would reject one that this plan did not have.
+    pub fn may_come_to_need_carrier(
+        &self,
+        rules: &Rules<'_>,
+        Request { prior, .. }: &Request,
+    ) -> bool {
+        let is_open = |answer| {
+            Action::of(&rules.schema, prior, answer) == Action::Update
+                && is_compatible(&answer.planned, prior, true)
+        };
+        self.pending.records
+            && !self.pending.is_discarded
+            && self.answer.as_ref().is_some_and(is_open)
+    }
+
+    /// Plans `carrier` as unknown. An empty plan becomes a record-only update.
+    pub fn carry(
+        &mut self,
+        rules: &Rules<'_>,
+        Request { prior, config, .. }: &Request,
+        carrier: Text,
+    ) {
+        let Some(answer) = &mut self.answer else { return };
+        // The flag also switches off Terraform's check of the provider.
+        if self.unrecorded.is_empty()
+            && !answer.legacy
+            && !is_valid(&rules.schema, prior, config, &answer.planned)
+        {
+            return;
+        }
+        let unknown = Value::unknown(rules.schema.root().field(&carrier).ty());
+        answer.planned = answer.planned.clone().with_field(&carrier, Some(unknown));
+        // Some providers name all that would force a replacement, changed or not.
+        answer.requires_replace.clear();
+        (answer.legacy, self.amended) = (true, true);
+        self.pending.carrier = self.needs_carrier().then_some(carrier);
+        for (rule, pattern) in std::mem::take(&mut self.unrecorded) {
+            let mut report = Report::rewrite(rule, Effect::Recorded);
+            report.path = Some(pattern.to_string());
+            self.reports.push(report);
+        }
+    }
+
+    /// Leaves an empty plan as it is, since an update is ruled out for this `reason`.
+    pub fn forgo_carrier(&mut self, reason: &str) {
+        for (rule, pattern) in std::mem::take(&mut self.unrecorded) {
+            let detail = format!(
+                "The configuration of {pattern} differs from the one last applied, but there is nothing to apply. \
+                 Until that is recorded, taking it back would be missed. No update is planned to record it, because \
+                 {reason}. Apply this plan even if it is empty, best as a saved plan through `trueplan run`, or run \
+                 `trueplan adopt -- terraform`."
+            );
+            self.reports.push(Report::warning(rule, detail));
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! The keys that a provider adds to a map of its own accord, such as default tags.
+
+use crate::value::{Attribute, Block, NULL, Text, Type, Value};
+
+pub fn is_map(attribute: &Attribute) -> bool {
+    matches!(attribute.ty, Type::Map(_)) && attribute.nested.is_none()
+}
+
+/// The names of the top-level maps that `config` leaves to the provider. Such a map tends to be a
+/// configured one together with the provider's own defaults.
+pub fn computed_maps<'a>(schema: &'a Block, config: &'a Value) -> impl Iterator<Item = &'a Text> {
+    let left =
+        |name: &Text, attribute: &Attribute| attribute.computed && config.field(name).is_null();
+    let maps = schema.attributes.iter().filter(|(_, attribute)| is_map(attribute));
+    maps.filter(move |(name, attribute)| left(name, attribute)).map(|(name, _)| name)
+}
+
+/// `config` with the keys that the provider adds to its maps by default, such as default tags.
+///
+/// They are in a computed map of `state` and not in the configured one. Once the default changes,
+/// a refresh moves them there, and they must not be taken for an owner's.
+pub(super) fn with_default_keys(schema: &Block, config: &Value, state: &Value) -> Value {
+    let mut marked = config.clone();
+    let maps = schema.attributes.iter().filter(|(_, map)| matches!(map.ty, Type::Map(_)));
+    for (name, _) in maps.filter(|(_, map)| !map.computed) {
+        let keys = computed_maps(schema, &NULL).flat_map(|all| state.field(all).fields().keys());
+        let mut map = config.field(name).clone();
+        for key in keys.filter(|key| state.field(name).field(key).is_null()) {
+            if map.field(key).is_null() {
+                map = map.with_field(key, Some(ours()));
+            }
+        }
+        marked = marked.with_field(name, Some(map));
+    }
+    marked
+}
+
+/// Stands in the record for a value that is surely Terraform's to set: an edit that never reached the
+/// provider, or a key that is not configured. No configuration has this text.
+pub(super) fn ours() -> Value {
+    "\0ours".into()
+}

@@ -1,0 +1,108 @@
+//! The paths that the record follows, one by one: those of `own`, `on_removal` and `always`.
+
+use crate::engine::selection::Rules;
+use crate::engine::walk::site::{Compared, Shape, Site, Walk};
+use crate::policy::{Kind, Own, Rule, may_overlap};
+use crate::value::{Block, NULL, Pattern, Progress, Selector, Value};
+
+/// One path of one rule.
+pub struct OwnedPath<'p> {
+    pub rule: &'p Rule,
+    /// All of the rule's `attributes`. Elements may differ there and still pair.
+    pub attributes: &'p [Pattern],
+    pub pattern: Pattern,
+    /// From `elements` rather than `attributes`.
+    pub elements: bool,
+    /// False under `on_edit = "keep"`, which needs no record.
+    pub heeds_edits: bool,
+}
+
+impl<'p> OwnedPath<'p> {
+    pub fn all(rule: &'p Rule, own: &'p Own) -> impl Iterator<Item = Self> {
+        let attributes = own.attributes.iter().map(|pattern| (pattern, false));
+        attributes.chain(own.elements.iter().map(|pattern| (pattern, true))).map(
+            move |(pattern, elements)| {
+                // Every entry of a collection is the collection.
+                let mut pattern = pattern.clone();
+                if pattern.0.len() > 1 {
+                    pattern.0.pop_if(|last| *last == Selector::Each);
+                }
+                Self {
+                    rule,
+                    attributes: &own.attributes,
+                    pattern,
+                    elements,
+                    heeds_edits: elements || !own.keep_on_edit,
+                }
+            },
+        )
+    }
+
+    pub fn of(rules: &Rules<'p>) -> impl Iterator<Item = Self> {
+        rules.owners().flat_map(|(rule, own)| Self::all(rule, own))
+    }
+
+    /// The paths that must tell edits from drift, or what was removed from what was never set.
+    pub fn recorded(rules: &Rules<'p>) -> impl Iterator<Item = Self> {
+        Self::of(rules)
+            .filter(|path| path.heeds_edits)
+            .chain(rules.rules.iter().flat_map(|rule| Self::revealed(rule)))
+    }
+
+    /// The paths of a `reveal` that the record follows.
+    pub fn revealed(rule: &'p Rule) -> impl Iterator<Item = Self> + use<'p> {
+        let attributes = match &rule.kind {
+            Kind::Reveal(reveal) if reveal.is_recorded() => &reveal.attributes[..],
+            _ => &[],
+        };
+        let path =
+            move |pattern| Self { rule, attributes, pattern, elements: false, heeds_edits: true };
+        attributes.iter().cloned().map(path)
+    }
+
+    /// Whether `config` has an unknown on this path.
+    pub fn is_unknown_in(&self, schema: &Block, config: &Value) -> bool {
+        let root = Site::root(schema, config, &NULL, &NULL);
+        let sites = self.walk(Compared::Config).differing(&root, &self.pattern);
+        sites.iter().any(|(site, _)| site.config.value.has_unknown())
+    }
+
+    /// What the record files this path under. It leaves out the label, so a rule can be renamed.
+    pub fn name(&self) -> String {
+        let attribute = self.pattern.0.first();
+        let keys: Vec<String> = (self.rule.match_by.iter())
+            .filter(|key| {
+                key.collection.0.first() == attribute
+                    || key.collection.is_wild()
+                    || self.pattern.is_wild()
+            })
+            .map(|key| format!(" by {}[*].{}", key.collection, key.identity))
+            .collect();
+        let documents = self.rule.decode.iter().filter(|it| may_overlap(&it.path, &self.pattern));
+        let documents = documents.map(|it| format!(" with {} at {}", it.format.name(), it.path));
+        let what = match self.rule.kind {
+            Kind::Reveal(_) => "revealed ",
+            _ if self.elements => "elements of ",
+            _ => "",
+        };
+        format!("{what}{}{}{}", self.pattern, keys.concat(), String::from_iter(documents))
+    }
+
+    pub fn walk(&self, compared: Compared) -> Walk<'_> {
+        let by_content = if self.elements { std::slice::from_ref(&self.pattern) } else { &[] };
+        let Rule { match_by, decode, .. } = self.rule;
+        Walk { by_content, decode, ..Walk::new(compared, match_by, self.attributes) }
+    }
+
+    /// Whether the path is about `entry` itself, and not about something inside it. `above` and
+    /// `here` are its progress at the collection and at the entry.
+    pub fn names_entry(
+        &self,
+        walk: &Walk<'_>,
+        entry: &Site<'_>,
+        [above, here]: [Progress; 2],
+    ) -> bool {
+        let picked = here.exact && matches!(walk.shape(entry), Shape::Leaf | Shape::Object);
+        if self.elements { above.exact || picked } else { here.inside }
+    }
+}
