@@ -4,40 +4,33 @@ use saphyr_parser::ScalarStyle;
 
 use super::Format;
 use super::outline::{Node, Style};
-use crate::policy::normalize::{MARK, yaml};
+use crate::policy::normalize::yaml::{self, mark};
 use crate::value::Value;
 
-/// What a cautious reading made of a YAML value that it could not take at its word: the mark's
-/// name, and what it holds.
-pub fn mark(value: &Value) -> Option<(&str, &Value)> {
-    let (key, inner) = value.fields().first_key_value().filter(|_| value.fields().len() == 1)?;
-    key.strip_prefix(MARK).filter(|name| !name.starts_with("key ")).map(|name| (name, inner))
-}
-
 /// Anything but a collection with entries, on one line. A YAML string gets `style` if it can.
+/// `model` is a node with this value, whose spelling is taken.
 pub fn spell(
     format: Format,
     value: &Value,
-    live: Option<&Node<'_>>,
+    model: Option<&Node<'_>>,
     style: Style,
     in_flow: bool,
 ) -> Option<String> {
-    let live = live.filter(|live| live.value == value);
-    let as_live = live.map(|live| live.spelling.to_owned()).filter(|text| !text.is_empty());
+    let as_written = model.map(|node| node.spelling.to_owned()).filter(|text| !text.is_empty());
     match (value, mark(value)) {
         (Value::String(text), _) if format == Format::Yaml => {
             Some(yaml_string(text, style, in_flow))
         }
-        (Value::String(text), _) => as_live.or_else(|| serde_json::to_string(text).ok()),
-        (Value::Number(number), _) => as_live.or_else(|| Some(number.to_string())),
+        (Value::String(text), _) => as_written.or_else(|| serde_json::to_string(text).ok()),
+        (Value::Number(number), _) => as_written.or_else(|| Some(number.to_string())),
         (Value::Bool(flag), _) => Some(flag.to_string()),
         (Value::Null(_), _) => Some("null".into()),
         (Value::Unknown(..), _) => None,
         (_, Some(("plain", text))) => text.as_str().map(Into::into),
-        (_, Some(("float", whole))) => as_live.or_else(|| Some(format!("{}.0", whole.to_text()?))),
-        (_, Some(_)) => {
-            as_live.filter(|text| !text.contains('\n') && live.is_some_and(|live| !live.is_shared))
+        (_, Some(("float", whole))) => {
+            as_written.or_else(|| Some(format!("{}.0", whole.to_text()?)))
         }
+        (_, Some(_)) => as_written.filter(|text| !text.contains('\n')),
         (Value::Seq(..), None) => Some("[]".into()),
         (Value::Map(..), None) => Some("{}".into()),
     }

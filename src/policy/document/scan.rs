@@ -1,31 +1,35 @@
 //! Outlining a text that has been read already, and so is known to be well formed.
 
 use std::collections::HashMap;
-use std::rc::Rc;
+use std::slice;
+use std::sync::Arc;
 
 use saphyr_parser::{Event, Parser, ScalarStyle, StrInput};
 
-use super::Format;
-use super::outline::{Entry, Key, Node, Outline, Style};
+use super::outline::{Entry, Key, Link, Node, Outline, Style};
+use super::{Document, Format};
 use crate::policy::normalize::yaml;
 use crate::value::{NULL, Value};
 
 const BLANKS: [char; 4] = [' ', '\t', '\r', '\n'];
 
 impl<'a> Outline<'a> {
-    /// `value` is what `text` reads as. `None` for YAML's rare ways to write a key (`? a`,
-    /// `{a, b}`, `[a: b]`, an alias).
-    pub fn scan(format: Format, text: &'a str, value: &'a Value) -> Option<Self> {
+    /// `None` for YAML's rare ways to write a key (`? a`, `{a, b}`, `[a: b]`, an anchor, an alias).
+    pub fn scan(document: &'a Document<'_>) -> Option<Self> {
+        let Document { format, text, value, merges } = document;
         let body = text.trim_start_matches('\u{feff}');
         let mut cursor = Cursor { text, at: text.len() - body.len() };
-        let root = match format {
-            Format::Json => cursor.json(value)?,
-            Format::Yaml => {
-                Yaml { cursor, events: Parser::new_from_str(body), anchors: HashMap::new() }
-                    .root(value)?
-            }
+        if *format == Format::Json {
+            return Some(Self { text, root: cursor.json(value)?, links: Vec::new() });
+        }
+        let mut yaml = Yaml {
+            cursor,
+            events: Parser::new_from_str(body),
+            merges: merges.iter(),
+            anchors: HashMap::new(),
+            links: Vec::new(),
         };
-        Some(Self { text, root })
+        Some(Self { text, root: yaml.root(value)?, links: yaml.links })
     }
 }
 
@@ -106,17 +110,21 @@ impl<'a> Cursor<'a> {
         entries: Vec<Entry<'a>>,
     ) -> Node<'a> {
         let (span, spelling) = (start..self.at, self.since(start));
-        Node { value, style, span, spelling, is_shared: false, entries: entries.into() }
+        let entries = if entries.is_empty() { Arc::default() } else { entries.into() };
+        Node { value, style, span, spelling, is_alias: false, entries }
     }
 
-    fn json(&mut self, value: &'a Value) -> Option<Rc<Node<'a>>> {
+    fn json(&mut self, value: &'a Value) -> Option<Node<'a>> {
         let (start, mut entries) = (self.next_token(), Vec::new());
         let style = if self.take(&['[', '{']) {
             while !self.take(&[']', '}']) {
                 self.take(&[',']);
                 let start = self.next_token();
-                let key =
-                    if matches!(value, Value::Map(..)) { Some(self.json_key()?) } else { None };
+                let key = if matches!(value, Value::Map(..)) {
+                    Some(self.json_key(value)?)
+                } else {
+                    None
+                };
                 let indicator_end = self.at;
                 let node = self.json(child(value, key.as_ref(), entries.len()))?;
                 entries.push(Entry { key, span: start..self.at, indicator_end, node });
@@ -129,18 +137,23 @@ impl<'a> Cursor<'a> {
             self.skip_word();
             (self.at > start).then_some(Style::Plain)?
         };
-        Some(Rc::new(self.node(value, style, start, entries)))
+        Some(self.node(value, style, start, entries))
     }
 
-    fn json_key(&mut self) -> Option<Key<'a>> {
+    fn json_key(&mut self, object: &'a Value) -> Option<Key<'a>> {
         let spelling = self.json(&NULL)?.spelling;
-        let name = serde_json::from_str(spelling).ok()?;
+        let name = name_in(object, &serde_json::from_str::<String>(spelling).ok()?)?;
         self.take(&[':']).then_some(Key { name, spelling })
     }
 }
 
+/// The object's own copy of a name.
+fn name_in<'a>(object: &'a Value, name: &str) -> Option<&'a str> {
+    Some(object.fields().get_key_value(name)?.0)
+}
+
 fn child<'a>(value: &'a Value, key: Option<&Key<'_>>, index: usize) -> &'a Value {
-    key.map_or(value.item(index), |key| value.field(&key.name))
+    key.map_or(value.item(index), |key| value.field(key.name))
 }
 
 /// The parser says what comes next, and the cursor finds it. The parser's own spans leave out
@@ -148,7 +161,11 @@ fn child<'a>(value: &'a Value, key: Option<&Key<'_>>, index: usize) -> &'a Value
 struct Yaml<'a> {
     cursor: Cursor<'a>,
     events: Parser<'a, StrInput<'a>>,
-    anchors: HashMap<usize, Rc<Node<'a>>>,
+    /// The value of each `<<` that is still to come.
+    merges: slice::Iter<'a, Value>,
+    /// Where each anchor is, and what it names.
+    anchors: HashMap<usize, (usize, Node<'a>)>,
+    links: Vec<Link<'a>>,
 }
 
 impl<'a> Yaml<'a> {
@@ -156,7 +173,7 @@ impl<'a> Yaml<'a> {
         Some(self.events.next_event()?.ok()?.0)
     }
 
-    fn root(mut self, value: &'a Value) -> Option<Rc<Node<'a>>> {
+    fn root(&mut self, value: &'a Value) -> Option<Node<'a>> {
         loop {
             match self.next()? {
                 Event::StreamStart | Event::DocumentStart(false) => {}
@@ -167,29 +184,19 @@ impl<'a> Yaml<'a> {
                     self.cursor.skip_content("---")?;
                 }
                 Event::StreamEnd => {
-                    return Some(Rc::new(self.cursor.node(
-                        value,
-                        Style::Plain,
-                        self.cursor.at,
-                        vec![],
-                    )));
+                    return Some(self.cursor.node(value, Style::Plain, self.cursor.at, vec![]));
                 }
                 event => return self.node(&event, value, false),
             }
         }
     }
 
-    fn node(&mut self, event: &Event<'a>, value: &'a Value, in_flow: bool) -> Option<Rc<Node<'a>>> {
+    fn node(&mut self, event: &Event<'a>, value: &'a Value, in_flow: bool) -> Option<Node<'a>> {
         let (anchor, is_tagged) = match event {
             Event::Scalar(_, _, anchor, tag)
             | Event::SequenceStart(anchor, tag)
             | Event::MappingStart(anchor, tag) => (*anchor, tag.is_some()),
-            Event::Alias(anchor) => {
-                let start = self.cursor.next_token();
-                self.cursor.skip_word();
-                let target = Node::clone(self.anchors.get(anchor)?);
-                return Some(Rc::new(Node { span: start..self.cursor.at, ..target }));
-            }
+            Event::Alias(anchor) => return self.alias(*anchor),
             _ => return None,
         };
         let is_blank =
@@ -197,25 +204,42 @@ impl<'a> Yaml<'a> {
         let properties = usize::from(anchor != 0) + usize::from(is_tagged);
         let start =
             if is_blank && properties == 0 { self.cursor.at } else { self.cursor.next_token() };
+        let (mut anchor_at, mut tag_at) = (None, None);
         for _ in 0..properties {
-            self.cursor.next_token();
+            let at = self.cursor.next_token();
             self.cursor.skip_until(|c| BLANKS.contains(&c) || (in_flow && ",]}".contains(c)));
+            match self.cursor.since(at).strip_prefix('&') {
+                Some(name) => {
+                    self.links.push(Link { name, at, anchor: at });
+                    anchor_at = Some(at);
+                }
+                None => tag_at = Some(at),
+            }
         }
         let content = if is_blank { self.cursor.at } else { self.cursor.next_token() };
         let (style, entries) = match event {
             Event::Scalar(text, style, ..) => (self.scalar(text, *style)?, Vec::new()),
-            _ => self.collection(matches!(event, Event::MappingStart(..)), value, in_flow)?,
+            _ => {
+                let untagged = yaml::mark(value).map_or(value, |(_, inner)| inner);
+                self.collection(matches!(event, Event::MappingStart(..)), untagged, in_flow)?
+            }
         };
         let mut node = self.cursor.node(value, style, start, entries);
-        node.is_shared = anchor != 0;
-        if !is_tagged {
-            node.spelling = self.cursor.since(content);
-        }
-        let node = Rc::new(node);
-        if node.is_shared {
-            self.anchors.insert(anchor, node.clone());
+        let spelt_from = tag_at.unwrap_or(content);
+        let has_links = self.links.last().is_some_and(|link| link.at >= spelt_from);
+        node.spelling = if has_links { "" } else { self.cursor.since(spelt_from) };
+        if let Some(at) = anchor_at {
+            self.anchors.insert(anchor, (at, node.clone()));
         }
         Some(node)
+    }
+
+    fn alias(&mut self, anchor: usize) -> Option<Node<'a>> {
+        let at = self.cursor.next_token();
+        self.cursor.skip_word();
+        let (anchor, target) = self.anchors.get(&anchor)?.clone();
+        self.links.push(Link { name: self.cursor.since(at).strip_prefix('*')?, at, anchor });
+        Some(Node { span: at..self.cursor.at, is_alias: true, ..target })
     }
 
     fn scalar(&mut self, content: &str, style: ScalarStyle) -> Option<Style> {
@@ -244,7 +268,7 @@ impl<'a> Yaml<'a> {
             false if in_flow => return None,
             false => {
                 let line = self.cursor.since(0).rsplit(['\r', '\n', '\u{feff}']).next();
-                Style::Block(line?.len())
+                Style::Block(line?.len().try_into().ok()?)
             }
         };
         let (is_flow, mut entries) = (style == Style::Flow, Vec::new());
@@ -258,13 +282,17 @@ impl<'a> Yaml<'a> {
             }
             let (start, mut key) = (self.cursor.next_token(), None);
             if is_mapping {
-                key = Some(self.key(&event, is_flow)?);
+                key = Some(self.key(&event, value, is_flow)?);
                 event = self.next()?;
             } else if !is_flow && !self.cursor.take(&['-']) {
                 return None;
             }
             let indicator_end = self.cursor.at;
-            let node = self.node(&event, child(value, key.as_ref(), entries.len()), is_flow)?;
+            let inner = match key {
+                Some(Key { name: Key::MERGE, .. }) => self.merges.next()?,
+                _ => child(value, key.as_ref(), entries.len()),
+            };
+            let node = self.node(&event, inner, is_flow)?;
             if !is_flow {
                 self.cursor.skip_line();
             }
@@ -272,12 +300,15 @@ impl<'a> Yaml<'a> {
         }
     }
 
-    fn key(&mut self, event: &Event<'a>, in_flow: bool) -> Option<Key<'a>> {
+    fn key(&mut self, event: &Event<'a>, mapping: &'a Value, in_flow: bool) -> Option<Key<'a>> {
         let Event::Scalar(text, style, 0, tag) = event else { return None };
         if self.cursor.rest().strip_prefix('?').is_some_and(|rest| rest.starts_with(BLANKS)) {
             return None;
         }
-        let name = yaml::key_name(text, *style, tag.as_deref())?;
+        let name = match yaml::is_merge(event) {
+            true => Key::MERGE,
+            false => name_in(mapping, &yaml::key_name(text, *style, tag.as_deref())?)?,
+        };
         let spelling = self.node(event, &NULL, in_flow)?.spelling;
         self.cursor.take(&[':']).then_some(Key { name, spelling })
     }

@@ -2,7 +2,8 @@ use proptest::prelude::*;
 use serde_json::{Value as Json, json};
 
 use super::Format::{self, Json as JSON, Yaml as YAML};
-use crate::value::Value;
+use super::{Unreadable, Unwritable};
+use crate::value::{NULL, Value};
 
 /// Each row is the configured text, the live text, and what is written for the value of that last.
 fn assert_writes(format: Format, rows: &[(&str, &str, &str)]) {
@@ -115,23 +116,79 @@ fn yaml_keeps_its_comments_quoting_and_style() {
 }
 
 #[test]
-fn what_cannot_be_written_safely_is_refused() {
-    for (configured, wanted) in [
-        ("a: &x 1\nb: *x\n", "a: 2\nb: 1\n"),
-        ("a: &x [1]\nb: *x\n", "a: [1]\nb: [2]\n"),
-        ("a: &x 1\nb: *x\n", "b: 1\n"),
-        ("<<: {a: 1}\n", "<<: {a: 2}\n"),
-        ("a: 1\n", "a: 1\n<<: {a: 2}\n"),
-        ("? a\n: 1\n", "a: 2\n"),
-        ("a: |\n  unended", "b: 1\na: |\n  unended"),
-        ("a: [", "a: 1"),
+fn aliases_are_expanded_and_merges_made() {
+    for (text, meaning) in [
+        ("a: &x [1]\nb: *x", "{a: [1], b: [1]}"),
+        ("a: &x {k: 1, l: 1}\nb: {<<: *x, l: 2}", "{a: {k: 1, l: 1}, b: {k: 1, l: 2}}"),
+        ("k: 2\n<<: {k: 1, l: 1}", "{k: 2, l: 1}"),
+        ("<<: [{k: 1}, {k: 2, l: 2}]", "{k: 1, l: 2}"),
+        ("<<: {<<: {k: 1, l: 1}, l: 2}", "{k: 1, l: 2}"),
+        ("<<: {k: {a: 1}}\nk: {b: 1}", "{k: {b: 1}}"),
+        ("<<: {k: 1}\nk:", "{k: null}"),
+        ("!!merge <<: {on: 1}", "{on: 1}"),
+        ("<<: []", "{}"),
     ] {
-        assert_eq!(
-            YAML.write(&YAML.read(wanted).unwrap(), configured, wanted),
-            None,
-            "{configured}"
-        );
+        assert_eq!(YAML.read(text).unwrap(), YAML.read(meaning).unwrap(), "{text}");
     }
+    assert_eq!(YAML.read("'<<': {k: 1}"), JSON.read(r#"{"<<":{"k":1}}"#));
+    for text in ["<<: 1", "<<:", "<<: no", "<<: [[]]", "<<: !t {}", "<<: {}\n<<: {}", "&x {<<: *x}"]
+    {
+        assert_eq!(YAML.read(text), Err(Unreadable::Malformed), "{text}");
+    }
+    let level = |n| format!("a{0}: &a{0} {{<<: [*a{n}, *a{n}]}}\n", n + 1);
+    let bomb = "a0: &a0 {k: 1}\n".to_owned() + &(0..60).map(level).collect::<String>();
+    assert_eq!(YAML.read(&bomb), Err(Unreadable::TooMany));
+}
+
+#[test]
+fn a_change_to_an_anchor_or_an_alias_stays_in_its_place() {
+    let rows = [
+        ("a: &x 1\nb: *x # c\n", "a: 2\nb: 1 # c\n"),
+        ("a: &x 3.10\nb: [*x]\n", "b: [3.10]\n"),
+        ("a: &x 'p'\nb: *x\nc: *x\n", "a: &x 'p'\nb: 'q'\nc: *x\n"),
+        ("a: &x [1]\nb: *x\n", "a: &x [1]\nb:\n- 2\n"),
+        ("a: &x\n  z: 1.10\n  k: 1\nb: *x\n", "a: &x\n  z: 1.10\n  k: 2\nb:\n  z: 1.10\n  k: 1\n"),
+        ("a: &x 1\nb: &y [*x]\nc: *y\n", "a: 2\nb: &y [1]\nc: *y\n"),
+        ("a: &x [&y 1, 2]\nb: *y\n", "a: &x [&y 1, 3]\nb: *y\n"),
+        ("a: &x 1\nb: &x 2\nc: *x\n", "a: &x 1\nc: 2\n"),
+        ("- &x {k: 1}\n- b\n- [*x]\n", "- [{k: 1}]\n- b\n- &x {k: 1}\n"),
+        ("a: &x !Ref p\nb: *x\n", "a: 1\nb: !Ref p\n"),
+        ("a: &x 1\nb: !If [*x]\nc: 1\n", "a: &x 1\nb: !If [*x]\nc: 2\n"),
+    ];
+    assert_writes(YAML, &rows.map(|(configured, expected)| (configured, "{}", expected)));
+}
+
+#[test]
+fn a_merge_stays_while_all_that_it_gives_is_wanted() {
+    let base = "a: &x {k: 1, l: 1.10}\nb:\n  <<: *x\n  m: 1\n";
+    let rows = [
+        (base, "a: &x {k: 1, l: 1.10}\nb:\n  <<: *x\n  m: 2\n"),
+        (base, "a: &x {k: 1, l: 1.10}\nb:\n  <<: *x\n  m: 1\n  k: 2\n"),
+        (base, "a: &x {k: 1, l: 1.10}\nb:\n  m: 1\n  l: 1.10\n"),
+        (base, "a: &x {k: 2, l: 1.10}\nb:\n  m: 1\n  k: 1\n  l: 1.10\n"),
+        (base, "b:\n  m: 1\n  k: 1\n  l: 1.10\n"),
+        ("<<: {k: 1, l: 1}\nk: 2\n", "l: 1\n"),
+        ("{<<: [{k: 1}, {k: 2}]}", "{<<: [{k: 1}, {k: 2}], k: 2}"),
+        ("a: &x {k: 1}\n<<: *x\n", "a: &x {k: 2}\nk: 1\n"),
+        ("a: {<<: &x {k: 1}}\nb: *x\n", "a: {<<: &x {k: 1}, k: 2}\nb: *x\n"),
+        ("a: 1\n", "a: 1\n\"<<\": 2\n"),
+    ];
+    assert_writes(YAML, &rows.map(|(configured, expected)| (configured, "{}", expected)));
+    assert_writes(YAML, &[("a: 1\n", "<<: {b: 1.10}", "a: 1\nb: 1.10\n")]);
+}
+
+#[test]
+fn what_cannot_be_written_is_refused_by_its_cause() {
+    for (configured, wanted, why) in [
+        ("? a\n: 1\n", "a: 2\n", Unwritable::Key),
+        ("&k a: 1\nb: *k\n", "a: 2\nb: a\n", Unwritable::Key),
+        ("a: &x 1\nb: !If [*x]\n", "a: 2\nb: !If\n- 1\n", Unwritable::Value),
+        ("a: |\n  unended", "b: 1\na: |\n  unended", Unwritable::Layout),
+    ] {
+        let [ours, live] = [configured, wanted].map(|text| YAML.open(text, &NULL).unwrap());
+        assert_eq!(ours.rewrite(&live.value, &live), Err(why), "{configured}");
+    }
+    assert_eq!(YAML.write(&NULL, "a: [", "a: 1"), None);
     assert_eq!(JSON.write(&Value::unknown(crate::value::Type::String), "1", "2"), None);
 }
 
@@ -174,6 +231,7 @@ proptest! {
             (JSON, format!("{:#}", steps[0])),
             (YAML, format!("{:#}", steps[0])),
             (YAML, "# top\na: 1 # one\n\n# two\nb:\n  - 'x'\n  - c: |\n      text\n".to_owned()),
+            (YAML, "a: &x\n  a: &y 1\n  b: [*y]\nb:\n  <<: *x\n  c: *x\nc: [{<<: [*x]}]\n".to_owned()),
         ];
         for (format, mut text) in starts {
             for step in &steps {

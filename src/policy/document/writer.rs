@@ -1,74 +1,18 @@
 //! Writing a value over the configured text, which is copied wherever it still holds.
 
-use super::outline::{Entry, Key, Node, Outline, Style};
-use super::{Format, pairing, scalar};
-use crate::policy::normalize::{MARK, MAX_DOCUMENT_BYTES};
+use super::anchors::Anchors;
+use super::outline::{Entry, Node, Outline, Style};
+use super::parts::{Part, Wanted};
+use super::{Format, Unwritable, scalar};
+use crate::policy::normalize::yaml::mark;
+use crate::policy::normalize::{MARK, MAX_DOCUMENT_BYTES, Unreadable};
 use crate::value::Value;
-
-/// An entry to write, and where each text has it.
-struct Part<'a> {
-    key: Option<&'a str>,
-    value: &'a Value,
-    /// An index into the entries of the configured collection.
-    configured: Option<usize>,
-    live: Option<&'a Entry<'a>>,
-}
-
-impl<'a> Part<'a> {
-    fn live_node(&self) -> Option<&'a Node<'a>> {
-        self.live.map(|entry| &*entry.node)
-    }
-}
-
-/// The entries of `value`, in the order to write them. None for a scalar.
-fn parts<'a>(
-    value: &'a Value,
-    configured: Option<&'a Node<'a>>,
-    live: Option<&'a Node<'a>>,
-) -> Vec<Part<'a>> {
-    if let Value::Seq(_, items) = value {
-        let origins = |node: Option<&Node<'_>>| {
-            pairing::origins(items, node.map_or(&[], |node| node.value.items()))
-        };
-        let paired = items.iter().zip(origins(configured)).zip(origins(live));
-        let part = |((value, configured), at): (_, Option<usize>)| Part {
-            key: None,
-            value,
-            configured,
-            live: live.and_then(|live| live.entries.get(at?)),
-        };
-        return paired.map(part).collect();
-    }
-    if scalar::mark(value).is_some() {
-        return Vec::new();
-    }
-    let (ours, theirs) = (configured.map(Node::places), live.map(Node::places));
-    let mut parts: Vec<_> = (value.fields().iter())
-        .map(|(key, value)| {
-            let [configured, at] =
-                [&ours, &theirs].map(|places| places.as_ref()?.get(&**key).copied());
-            Part {
-                key: Some(key),
-                value,
-                configured,
-                live: live.and_then(|live| live.entries.get(at?)),
-            }
-        })
-        .collect();
-    parts.sort_by_key(|part| {
-        (
-            part.configured.unwrap_or(usize::MAX),
-            part.live.map_or(usize::MAX, |live| live.span.start),
-        )
-    });
-    parts
-}
 
 /// Whether `value` can be written by changing the entries of `node`.
 fn fits(value: &Value, node: &Node<'_>) -> bool {
-    let has_entries =
-        |value: &Value| value.children().next().is_some() && scalar::mark(value).is_none();
-    has_entries(value)
+    let has_entries = |value: &Value| value.children().next().is_some() && mark(value).is_none();
+    !node.is_alias
+        && has_entries(value)
         && has_entries(node.value)
         && value.items().is_empty() == node.value.items().is_empty()
 }
@@ -88,6 +32,7 @@ pub struct Writer<'a> {
     format: Format,
     text: &'a str,
     root: &'a Node<'a>,
+    anchors: Anchors<'a>,
     block_scalars: bool,
     newline: &'a str,
     /// What follows a key, and an entry on the same line, inside brackets.
@@ -102,7 +47,7 @@ pub struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     pub fn new(format: Format, configured: &'a Outline<'a>, block_scalars: bool) -> Self {
-        let (text, root) = (configured.text, &*configured.root);
+        let (text, root) = (configured.text, &configured.root);
         let first =
             root.first_keyed().and_then(|entry| Some((entry, entry.key.as_ref()?.spelling)));
         let colon = match (format, first) {
@@ -121,6 +66,7 @@ impl<'a> Writer<'a> {
             format,
             text,
             root,
+            anchors: Anchors::new(configured),
             block_scalars,
             newline: if text.contains("\r\n") { "\r\n" } else { "\n" },
             colon,
@@ -131,23 +77,32 @@ impl<'a> Writer<'a> {
         }
     }
 
-    pub fn document(mut self, value: &'a Value, live: &'a Node<'a>) -> Option<String> {
+    pub fn document(mut self, value: &'a Value, live: &'a Node<'a>) -> Result<String, Unwritable> {
+        match self.whole(Wanted { value, configured: Some(self.root), live: Some(live) }) {
+            Some(()) => Ok(self.out),
+            None if self.out.len() > MAX_DOCUMENT_BYTES => {
+                Err(Unwritable::Limit(Unreadable::TooLarge))
+            }
+            None => Err(Unwritable::Value),
+        }
+    }
+
+    fn whole(&mut self, wanted: Wanted<'a>) -> Option<()> {
         let (text, root) = (self.text, self.root);
         let (before, after) = match root.span.is_empty() {
             true => (text, self.newline),
             false => (text.get(..root.span.start)?, text.get(root.span.end..)?),
         };
         self.push(before)?;
-        if self.format == Format::Json || fits(value, root) {
-            self.over(value, root, Some(live), None)?;
+        if self.format == Format::Json || fits(wanted.value, root) {
+            self.over(wanted, root, None)?;
         } else {
             if !before.is_empty() && !before.ends_with('\n') {
                 self.push(self.newline)?;
             }
-            self.new_block(value, Some(live), 0, self.quoting)?;
+            self.new_block(wanted, 0, self.quoting)?;
         }
-        self.push(after)?;
-        Some(self.out)
+        self.push(after)
     }
 
     fn push(&mut self, text: &str) -> Option<()> {
@@ -164,33 +119,57 @@ impl<'a> Writer<'a> {
         self.push(&" ".repeat(column))
     }
 
-    /// Writes `value` in the place of `node`. `line` starts a line at the depth of that place, if
+    /// Whether the text of `node`, if it were copied now, would read as `value`.
+    fn can_copy(&self, value: &Value, node: &Node<'_>) -> bool {
+        node.value == value && self.anchors.hold_in(&node.span)
+    }
+
+    /// Writes a value in the place of `node`. `line` starts a line at the depth of that place, if
     /// its neighbours have lines of their own.
-    fn over(
-        &mut self,
-        value: &'a Value,
-        node: &'a Node<'a>,
-        live: Option<&'a Node<'a>>,
-        line: Option<&str>,
-    ) -> Option<()> {
-        match node.style {
-            _ if node.value == value => self.copy(node.span.start, node.span.end),
-            _ if node.is_shared => None,
-            Style::Block(column) if fits(value, node) => {
-                self.over_block(&parts(value, Some(node), live), node, column)
-            }
-            Style::Flow if fits(value, node) => {
-                self.over_flow(&parts(value, Some(node), live), node)
-            }
-            _ => self.new_flow(value, live, line, self.style_for(node)),
+    fn over(&mut self, wanted: Wanted<'a>, node: &'a Node<'a>, line: Option<&str>) -> Option<()> {
+        if self.can_copy(wanted.value, node) {
+            self.anchors.note(&node.span, true);
+            return self.copy(node.span.start, node.span.end);
         }
+        if !fits(wanted.value, node) {
+            return self.new_flow(wanted, line, self.style_for(node));
+        }
+        let opening = node.span.start..node.entries.first()?.span.start;
+        self.anchors.note(&opening, node.value == wanted.value);
+        match node.style {
+            Style::Block(column) => self.over_block(wanted, node, column as usize),
+            _ => self.over_flow(wanted, node),
+        }
+    }
+
+    /// Calls `write` for each entry that the text needs, saying whether it is the first. The `<<`
+    /// stays if its aliases hold when its turn comes, and then stands for the keys that it gives.
+    fn each_entry(
+        &mut self,
+        wanted: Wanted<'a>,
+        mut write: impl FnMut(&mut Self, &Part<'a>, bool) -> Option<()>,
+    ) -> Option<()> {
+        let (mut is_first, mut has_merge) = (true, false);
+        for part in wanted.parts_with_merge() {
+            let is_needed = match part.configured.filter(|entry| entry.is_merge()) {
+                Some(merge) => {
+                    has_merge = self.anchors.hold_in(&merge.span);
+                    has_merge
+                }
+                None => !(has_merge && part.is_merged()),
+            };
+            if is_needed {
+                write(self, &part, std::mem::take(&mut is_first))?;
+            }
+        }
+        Some(())
     }
 
     fn style_for(&self, replaced: &Node<'_>) -> Style {
         if replaced.value.as_str().is_some() { replaced.style } else { self.quoting }
     }
 
-    fn over_flow(&mut self, parts: &[Part<'a>], node: &'a Node<'a>) -> Option<()> {
+    fn over_flow(&mut self, wanted: Wanted<'a>, node: &'a Node<'a>) -> Option<()> {
         let (text, entries) = (self.text, &*node.entries);
         let gap = |at| gap_before(text, entries, at);
         let opening = text.get(node.span.start..entries.first()?.span.start)?;
@@ -201,44 +180,35 @@ impl<'a> Writer<'a> {
             (None, None) => self.comma.to_owned(),
         };
         let line = line.filter(|_| self.format == Format::Json);
-        for (at, part) in parts.iter().enumerate() {
-            self.push(if at == 0 {
-                opening
-            } else {
-                part.configured.and_then(gap).unwrap_or(&usual)
-            })?;
-            let Some(entry) = part.configured.and_then(|from| entries.get(from)) else {
-                self.new_flow_entry(part, line)?;
-                continue;
+        self.each_entry(wanted, |this, part, is_first| {
+            this.push(if is_first { opening } else { part.own.and_then(gap).unwrap_or(&usual) })?;
+            let Some(entry) = part.own.and_then(|from| entries.get(from)) else {
+                return this.new_flow_entry(part, line);
             };
-            if is_merge(entry.key.as_ref()) && entry.node.value != part.value {
-                return None;
-            }
-            self.copy(entry.span.start, entry.node.span.start)?;
+            this.copy(entry.span.start, entry.node.span.start)?;
             if entry.node.span.is_empty() && !part.value.is_null() {
-                self.push(" ")?;
+                this.push(" ")?;
             }
-            self.over(part.value, &entry.node, part.live_node(), line)?;
-        }
+            this.over(part.wanted(), &entry.node, line)
+        })?;
         self.copy(entries.last()?.span.end, node.span.end)
     }
 
-    fn over_block(&mut self, parts: &[Part<'a>], node: &'a Node<'a>, column: usize) -> Option<()> {
+    fn over_block(&mut self, wanted: Wanted<'a>, node: &'a Node<'a>, column: usize) -> Option<()> {
         let (text, entries) = (self.text, &*node.entries);
         self.copy(node.span.start, entries.first()?.span.start)?;
-        for (at, part) in parts.iter().enumerate() {
+        self.each_entry(wanted, |this, part, is_first| {
             // The comments above an entry go where it goes.
-            match part.configured.and_then(|from| gap_before(text, entries, from)) {
-                Some(gap) => self.push(if at == 0 { gap.trim_start() } else { gap })?,
-                None if at > 0 => self.start_line(column)?,
+            match part.own.and_then(|from| gap_before(text, entries, from)) {
+                Some(gap) => this.push(if is_first { gap.trim_start() } else { gap })?,
+                None if !is_first => this.start_line(column)?,
                 None => {}
             }
-            match part.configured {
-                Some(from) => self.over_block_entry(part, entries.get(from)?, column)?,
-                None => self.new_block_entry(part, column)?,
+            match part.own {
+                Some(from) => this.over_block_entry(part, entries.get(from)?, column),
+                None => this.new_block_entry(part, column),
             }
-        }
-        Some(())
+        })
     }
 
     fn over_block_entry(
@@ -247,14 +217,10 @@ impl<'a> Writer<'a> {
         entry: &'a Entry<'a>,
         column: usize,
     ) -> Option<()> {
-        let node = &*entry.node;
-        let is_changed = node.value != part.value;
-        if is_changed && (node.is_shared || is_merge(entry.key.as_ref())) {
-            return None;
-        }
-        if !is_changed || fits(part.value, node) {
+        let node = &entry.node;
+        if fits(part.value, node) || self.can_copy(part.value, node) {
             self.copy(entry.span.start, node.span.start)?;
-            self.over(part.value, node, part.live_node(), None)?;
+            self.over(part.wanted(), node, None)?;
         } else {
             self.copy(entry.span.start, entry.indicator_end)?;
             let gap = self.text.get(entry.indicator_end..node.span.start)?;
@@ -281,7 +247,7 @@ impl<'a> Writer<'a> {
         style: Style,
     ) -> Option<()> {
         let is_list = !part.value.items().is_empty();
-        let is_mapping = !part.value.fields().is_empty() && scalar::mark(part.value).is_none();
+        let is_mapping = !part.value.fields().is_empty() && mark(part.value).is_none();
         // As `yamlencode` and `kubectl` do, put the dashes of a list under its key.
         let inner = if is_list && part.key.is_some() { column } else { column + 2 };
         match (is_list || is_mapping, part.key) {
@@ -289,23 +255,19 @@ impl<'a> Writer<'a> {
             (true, None) => self.push(" ")?,
             (false, _) => self.push(padding)?,
         }
-        self.new_block(part.value, part.live_node(), inner, style)
+        self.new_block(part.wanted(), inner, style)
     }
 
-    fn new_block(
-        &mut self,
-        value: &'a Value,
-        live: Option<&'a Node<'a>>,
-        column: usize,
-        style: Style,
-    ) -> Option<()> {
-        let parts = parts(value, None, live);
+    fn new_block(&mut self, wanted: Wanted<'a>, column: usize, style: Style) -> Option<()> {
+        let (value, parts) = (wanted.value, wanted.parts());
         if parts.is_empty() {
             let lines = value.as_str().filter(|_| self.block_scalars && column > 0);
             let block =
                 lines.and_then(|text| scalar::yaml_block(text, self.newline, &" ".repeat(column)));
             return self
-                .push(&block.or_else(|| scalar::spell(self.format, value, live, style, false))?);
+                .push(&block.or_else(|| {
+                    scalar::spell(self.format, value, wanted.model(), style, false)
+                })?);
         }
         for (at, part) in parts.iter().enumerate() {
             if at > 0 {
@@ -316,16 +278,10 @@ impl<'a> Writer<'a> {
         Some(())
     }
 
-    fn new_flow(
-        &mut self,
-        value: &'a Value,
-        live: Option<&'a Node<'a>>,
-        line: Option<&str>,
-        style: Style,
-    ) -> Option<()> {
-        let parts = parts(value, None, live);
+    fn new_flow(&mut self, wanted: Wanted<'a>, line: Option<&str>, style: Style) -> Option<()> {
+        let (value, parts) = (wanted.value, wanted.parts());
         if parts.is_empty() {
-            return self.push(&scalar::spell(self.format, value, live, style, true)?);
+            return self.push(&scalar::spell(self.format, value, wanted.model(), style, true)?);
         }
         let (open, close) = if value.items().is_empty() { ("{", "}") } else { ("[", "]") };
         let inner = line.map(|line| [line, self.step].concat());
@@ -344,18 +300,13 @@ impl<'a> Writer<'a> {
             self.new_key(name, part, true)?;
             self.push(self.colon)?;
         }
-        self.new_flow(part.value, part.live_node(), line, self.quoting)
+        self.new_flow(part.wanted(), line, self.quoting)
     }
 
     fn new_key(&mut self, name: &str, part: &Part<'a>, in_flow: bool) -> Option<()> {
-        let live = part.live.and_then(|entry| entry.key.as_ref());
         if name.starts_with(MARK) {
-            return self.push(live.filter(|_| !is_merge(live))?.spelling);
+            return self.push(part.configured.or(part.live)?.key.as_ref()?.spelling);
         }
         self.push(&scalar::spell(self.format, &name.into(), None, self.quoting, in_flow)?)
     }
-}
-
-fn is_merge(key: Option<&Key<'_>>) -> bool {
-    key.is_some_and(|key| key.spelling == "<<")
 }

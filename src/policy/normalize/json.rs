@@ -11,9 +11,14 @@ use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use super::{
     MARK, MAX_DOCUMENT_BYTES, MAX_DOCUMENT_DEPTH, MAX_DOCUMENT_VALUES, Normal, Reading, Unreadable,
 };
-use crate::value::{Fields, Number, Value};
+use crate::value::{Fields, NULL, Number, Value};
 
 pub fn decode(text: &str, reading: Reading) -> Normal {
+    decode_like(text, reading, &NULL)
+}
+
+/// What equals the same part of `like` shares its memory.
+pub fn decode_like(text: &str, reading: Reading, like: &Value) -> Normal {
     if text.len() > MAX_DOCUMENT_BYTES {
         return Err(Unreadable::TooLarge);
     }
@@ -23,7 +28,7 @@ pub fn decode(text: &str, reading: Reading) -> Normal {
     };
     let state = State::default();
     let mut json = serde_json::Deserializer::from_str(&text);
-    let value = Decoder { depth: 0, reading, state: &state }.deserialize(&mut json);
+    let value = Decoder { depth: 0, reading, like, state: &state }.deserialize(&mut json);
     let whole = value.and_then(|value| json.end().map(|()| value));
     whole.map_err(|_| state.limit.get().unwrap_or(Unreadable::Malformed))
 }
@@ -56,12 +61,13 @@ struct State {
 struct Decoder<'a> {
     depth: usize,
     reading: Reading,
+    like: &'a Value,
     state: &'a State,
 }
 
-impl Decoder<'_> {
-    fn inner(self) -> Self {
-        Self { depth: self.depth + 1, ..self }
+impl<'a> Decoder<'a> {
+    fn inner(self, like: &'a Value) -> Self {
+        Self { depth: self.depth + 1, like, ..self }
     }
 }
 
@@ -76,9 +82,11 @@ impl<'de> DeserializeSeed<'de> for Decoder<'_> {
         } else if values.get() > MAX_DOCUMENT_VALUES {
             limit.set(Some(Unreadable::TooMany));
         }
-        limit
-            .get()
-            .map_or_else(|| json.deserialize_any(self), |limit| Err(de::Error::custom(limit)))
+        if let Some(limit) = limit.get() {
+            return Err(de::Error::custom(limit));
+        }
+        let value = json.deserialize_any(self)?;
+        Ok(if value == *self.like { self.like.clone() } else { value })
     }
 }
 
@@ -116,7 +124,7 @@ impl<'de> Visitor<'de> for Decoder<'_> {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<Value, A::Error> {
         let mut items = Vec::new();
-        while let Some(item) = seq.next_element_seed(self.inner())? {
+        while let Some(item) = seq.next_element_seed(self.inner(self.like.item(items.len())))? {
             items.push(item);
         }
         Ok(Value::tuple(items))
@@ -125,7 +133,7 @@ impl<'de> Visitor<'de> for Decoder<'_> {
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
         let mut fields = Fields::new();
         while let Some(key) = map.next_key::<String>()? {
-            let value = map.next_value_seed(self.inner())?;
+            let value = map.next_value_seed(self.inner(self.like.field(&key)))?;
             if self.state.was_digits.take() {
                 return Ok(value);
             }

@@ -10,10 +10,29 @@ use saphyr_parser::{Event, Parser, ScalarStyle, StrInput, Tag};
 use super::{
     MARK, MAX_DOCUMENT_BYTES, MAX_DOCUMENT_DEPTH, MAX_DOCUMENT_VALUES, Reading, Unreadable, marked,
 };
-use crate::value::{Fields, Number, Text, Value};
+use crate::value::{Fields, NULL, Number, Text, Value};
 
 /// Each document in `text`.
 pub fn decode(text: &str, reading: Reading) -> Result<Vec<Value>, Unreadable> {
+    read(text, reading, None, &NULL)
+}
+
+/// A cautious reading in which `<<` merges as YAML 1.1 says. Adds the value of each `<<` to `merges`,
+/// in the order of the text. What equals the same part of `like` shares its memory.
+pub fn decode_merging(
+    text: &str,
+    like: &Value,
+    merges: &mut Vec<Value>,
+) -> Result<Vec<Value>, Unreadable> {
+    read(text, Reading::Cautious, Some(merges), like)
+}
+
+fn read(
+    text: &str,
+    reading: Reading,
+    merges: Option<&mut Vec<Value>>,
+    like: &Value,
+) -> Result<Vec<Value>, Unreadable> {
     if text.len() > MAX_DOCUMENT_BYTES {
         return Err(Unreadable::TooLarge);
     }
@@ -26,6 +45,7 @@ pub fn decode(text: &str, reading: Reading) -> Result<Vec<Value>, Unreadable> {
     let mut decoder = Decoder {
         events: Parser::new_from_str(text),
         reading,
+        merges,
         anchors: HashMap::new(),
         values: 0,
         deepest: 0,
@@ -37,7 +57,7 @@ pub fn decode(text: &str, reading: Reading) -> Result<Vec<Value>, Unreadable> {
         match decoder.next()? {
             Event::StreamEnd => return Ok(documents),
             Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd => {}
-            event => documents.push(decoder.node(event, 0)?),
+            event => documents.push(decoder.node(event, 0, like)?),
         }
     }
 }
@@ -51,6 +71,8 @@ struct Anchored {
 struct Decoder<'a> {
     events: Parser<'a, StrInput<'a>>,
     reading: Reading,
+    /// `None` unless `<<` merges as YAML 1.1 says.
+    merges: Option<&'a mut Vec<Value>>,
     anchors: HashMap<usize, Anchored>,
     /// How many values the text has expanded to so far. A long string counts as several.
     values: usize,
@@ -84,7 +106,7 @@ impl<'a> Decoder<'a> {
         if self.values > MAX_DOCUMENT_VALUES { Err(Unreadable::TooMany) } else { Ok(()) }
     }
 
-    fn node(&mut self, event: Event<'a>, depth: usize) -> Result<Value, Unreadable> {
+    fn node(&mut self, event: Event<'a>, depth: usize, like: &Value) -> Result<Value, Unreadable> {
         let (values_before, deepest_outside) = (self.values, std::mem::take(&mut self.deepest));
         self.grow(1, depth)?;
         let (value, anchor) = match event {
@@ -109,17 +131,18 @@ impl<'a> Decoder<'a> {
                 loop {
                     match self.next()? {
                         Event::SequenceEnd => break,
-                        event => items.push(self.node(event, depth + 1)?),
+                        event => items.push(self.node(event, depth + 1, like.item(items.len()))?),
                     }
                 }
                 (self.reading.tagged(tag.as_deref(), Value::tuple(items)), anchor)
             }
             Event::MappingStart(anchor, tag) => {
-                let mapping = self.mapping(depth + 1)?;
+                let mapping = self.mapping(depth + 1, like)?;
                 (self.reading.tagged(tag.as_deref(), mapping), anchor)
             }
             _ => return Err(Unreadable::Malformed),
         };
+        let value = if value == *like { like.clone() } else { value };
         if anchor != 0 {
             let (values, height) = (self.values - values_before, self.deepest - depth);
             self.anchors.insert(anchor, Anchored { value: value.clone(), values, height });
@@ -128,15 +151,24 @@ impl<'a> Decoder<'a> {
         Ok(value)
     }
 
-    fn mapping(&mut self, depth: usize) -> Result<Value, Unreadable> {
+    fn mapping(&mut self, depth: usize, like: &Value) -> Result<Value, Unreadable> {
         let (mut fields, is_cautious) = (Fields::new(), self.reading == Reading::Cautious);
+        let mut merge = None;
         loop {
             let key = match self.next()? {
-                Event::MappingEnd => return Ok(Value::object(fields)),
-                event => self.node(event, depth)?,
+                Event::MappingEnd => break,
+                event if self.merges.is_some() && is_merge(&event) => {
+                    self.node(event, depth, &NULL)?;
+                    if merge.replace(self.merge(depth)?).is_some() {
+                        return Err(Unreadable::Malformed);
+                    }
+                    continue;
+                }
+                event => self.node(event, depth, &NULL)?,
             };
-            let value = self.next().and_then(|event| self.node(event, depth))?;
-            if !is_cautious && key.as_str() == Some("<<") {
+            let name = self.reading.key(&key).ok_or(Unreadable::Malformed)?;
+            let value = self.next().and_then(|event| self.node(event, depth, like.field(&name)))?;
+            if !is_cautious && &*name == "<<" {
                 // In Terraform a merged mapping overwrites even the keys written before it.
                 fields.extend(value.fields().clone());
                 for (key, field) in value.items().iter().flat_map(Value::fields) {
@@ -144,12 +176,64 @@ impl<'a> Decoder<'a> {
                 }
                 continue;
             }
-            let key = self.reading.key(&key).ok_or(Unreadable::Malformed)?;
-            if fields.insert(key, value).is_some() && is_cautious {
+            if self.merges.is_none() && may_merge(&name) && value.is_container() {
+                // Readers differ on whether a merge overwrites these, so its place counts.
+                let earlier = Value::tuple(fields.keys().cloned().map(Value::String));
+                fields.insert(format!("{MARK}before {name}").into(), earlier);
+            }
+            if fields.insert(name, value).is_some() && is_cautious {
                 return Err(Unreadable::Malformed);
             }
         }
+        for (key, field) in merge.iter().flat_map(merged).flat_map(Value::fields) {
+            fields.entry(key.clone()).or_insert_with(|| field.clone());
+        }
+        Ok(Value::object(fields))
     }
+
+    /// The value of a `<<`, which must be a mapping or a list of them, with no tag.
+    fn merge(&mut self, depth: usize) -> Result<Value, Unreadable> {
+        // Its place is taken first, because it may hold merges of its own.
+        let at = self.merges.as_mut().map_or(0, |merges| {
+            merges.push(Value::null());
+            merges.len() - 1
+        });
+        let value = self.next().and_then(|event| self.node(event, depth, &NULL))?;
+        if let Some(place) = self.merges.as_mut().and_then(|merges| merges.get_mut(at)) {
+            *place = value.clone();
+        }
+        let is_mapping = |value: &Value| matches!(value, Value::Map(..)) && mark(value).is_none();
+        merged(&value).iter().all(is_mapping).then_some(value).ok_or(Unreadable::Malformed)
+    }
+}
+
+/// Whether a key is YAML 1.1's `<<`. In quotes it is an ordinary key.
+pub fn is_merge(key: &Event<'_>) -> bool {
+    match key {
+        Event::Scalar(_, _, _, Some(tag)) => tag.is_yaml_core_schema() && tag.suffix == "merge",
+        Event::Scalar(text, ScalarStyle::Plain, ..) => text == "<<",
+        _ => false,
+    }
+}
+
+/// Whether some reader merges at the key of this name. Terraform does so even at a quoted `<<`.
+fn may_merge(name: &str) -> bool {
+    name == "<<" || (name.starts_with(MARK) && name.ends_with(" <<"))
+}
+
+/// The mappings that the value of a `<<` names. An earlier one wins.
+pub fn merged(value: &Value) -> &[Value] {
+    match value {
+        Value::Seq(_, items) => items,
+        _ => std::slice::from_ref(value),
+    }
+}
+
+/// What a cautious reading made of a value that it could not take at its word: the mark's name,
+/// and what it holds.
+pub fn mark(value: &Value) -> Option<(&str, &Value)> {
+    let (key, inner) = value.fields().first_key_value().filter(|_| value.fields().len() == 1)?;
+    key.strip_prefix(MARK).filter(|name| !name.starts_with("key ")).map(|name| (name, inner))
 }
 
 /// The name that a cautious reading gives to a scalar as a key.
