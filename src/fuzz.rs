@@ -11,8 +11,8 @@ use crate::launch::catch_up::CatchUp;
 use crate::launch::stamp::Stamp;
 use crate::plugin::handshake::Handshake;
 use crate::plugin::wire::{self, Splice};
-use crate::policy::{Layer, Normalizers, Scope, Source, compile_sound_parts};
-use crate::value::{Attribute, Block, Type, Value, msgpack};
+use crate::policy::{Format, Layer, Normalizers, Scope, Source, compile_sound_parts};
+use crate::value::{Attribute, Block, NULL, Slot, Type, Value, msgpack};
 use crate::workspace::cli_config::Cli;
 use crate::workspace::configuration::{File, Module, requirements};
 use crate::workspace::loose_hcl::{self, Object, Term};
@@ -101,6 +101,26 @@ pub fn policy(data: &[u8]) {
                     assert_eq!(later, Some(early));
                 }
             }
+        }
+    }
+}
+
+/// A configured text, a live one and optionally that of the wanted value, with NULs between them.
+/// Whatever is written reads back as the wanted value, and JSON is refused only for its size.
+pub fn document(data: &[u8]) {
+    let mut texts = str::from_utf8(data).unwrap_or_default().split('\0');
+    let (Some(configured), Some(live)) = (texts.next(), texts.next()) else { return };
+    let wanted = texts.next().unwrap_or(live);
+    for format in [Format::Json, Format::Yaml] {
+        let Ok(wanted) = format.read(wanted) else { continue };
+        let Ok(ours) = format.open(configured, &wanted) else { continue };
+        assert_eq!(format.read(configured).unwrap(), ours.value);
+        assert!(ours.rest(&[]).is_none_or(|rest| rest == configured));
+        _ = ours.rest(&[vec![Slot::Item(0)], vec![Slot::Field("a".into())]]);
+        let Ok(live) = format.open(live, &NULL) else { continue };
+        match ours.rewrite(&wanted, &live) {
+            Ok(text) => assert_eq!(format.read(&text).unwrap(), wanted),
+            Err(why) => assert!(format == Format::Yaml || why.to_string().contains("limit")),
         }
     }
 }
@@ -211,6 +231,15 @@ mod tests {
     use std::fs;
     use std::path::Path;
 
+    use proptest::prelude::*;
+    use proptest::sample::{Index, select};
+
+    fn kept(target: &str) -> Vec<Vec<u8>> {
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join(".fuzz/kept").join(target);
+        let read = |entry: std::io::Result<fs::DirEntry>| fs::read(entry.unwrap().path()).unwrap();
+        fs::read_dir(folder).unwrap().map(read).collect()
+    }
+
     /// The seeds, and every input that once broke a target.
     #[test]
     fn kept_inputs_break_nothing() {
@@ -218,6 +247,7 @@ mod tests {
             ("values", super::values as fn(&[u8])),
             ("splice", super::splice),
             ("policy", super::policy),
+            ("document", super::document),
             ("terraformrc", super::terraformrc),
             ("lock", super::lock),
             ("module", super::module),
@@ -226,10 +256,28 @@ mod tests {
             ("stamp", super::stamp),
             ("record", super::record),
         ] {
-            let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join(".fuzz/kept").join(name);
-            let inputs =
-                fs::read_dir(folder).unwrap().map(|entry| fs::read(entry.unwrap().path()).unwrap());
-            assert!(inputs.map(|input| target(&input)).count() > 0, "{name} has no inputs");
+            let inputs = kept(name);
+            assert!(!inputs.is_empty(), "{name} has no inputs");
+            inputs.iter().for_each(|input| target(input));
+        }
+    }
+
+    const SIGNS: &[&str] = &[
+        "", " ", "\t", "\n", "\r", "\n  ", "- ", ": ", "? ", ",", "[", "]", "{", "}", "'", "\"",
+        "\\", " #", "&x ", "*x", "<<: ", "!t ", "|\n", ">+\n", "---\n", "é", "\u{feff}", "1", "a",
+    ];
+
+    proptest! {
+        #[test]
+        fn damaged_documents_break_nothing(
+            mut input in select(kept("document")),
+            edits in prop::collection::vec((any::<Index>(), 0..3usize, select(SIGNS)), 1..4),
+        ) {
+            for (at, length, sign) in edits {
+                let at = at.index(input.len());
+                input.splice(at..input.len().min(at + length), sign.bytes());
+                super::document(&input);
+            }
         }
     }
 }
