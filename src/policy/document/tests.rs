@@ -96,6 +96,7 @@ fn yaml_keeps_its_comments_quoting_and_style() {
             ("s: >-\n  one\n  two\nk: 1\n", "k: 2", "s: >-\n  one\n  two\nk: 2\n"),
             ("s: | # c\n  # one\nk: 1", "{}", "s: |\n  two\n\n  three\nk: 1"),
             ("s: x # c\n", "{}", "s: \"a\\nb\" # c\n"),
+            ("s: |\n  x\nk: 1", "{}", "s: \"x\\n\""),
             ("s: x", "{}", "s: \"a\\n\""),
             (
                 "f: {a: 1, b: [x, 'z']} # c\n",

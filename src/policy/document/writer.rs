@@ -17,6 +17,15 @@ fn fits(value: &Value, node: &Node<'_>) -> bool {
         && value.items().is_empty() == node.value.items().is_empty()
 }
 
+/// Whether what comes after `node` could change the string at its end, which quotes would prevent.
+fn ends_in_block_scalar(node: &Node<'_>) -> bool {
+    match node.entries.last() {
+        _ if node.is_alias || mark(node.value).is_some() => false,
+        Some(last) => !last.is_merge() && ends_in_block_scalar(&last.node),
+        None => node.style == Style::BlockScalar,
+    }
+}
+
 /// The line break and the indentation that `gap` ends with.
 fn last_break(gap: &str) -> Option<&str> {
     let (before, _) = gap.rsplit_once('\n').filter(|(_, margin)| margin.trim().is_empty())?;
@@ -33,6 +42,7 @@ pub struct Writer<'a> {
     text: &'a str,
     root: &'a Node<'a>,
     anchors: Anchors<'a>,
+    /// Whether a string may be a block scalar where new text could follow it.
     block_scalars: bool,
     newline: &'a str,
     /// What follows a key, and an entry on the same line, inside brackets.
@@ -121,7 +131,9 @@ impl<'a> Writer<'a> {
 
     /// Whether the text of `node`, if it were copied now, would read as `value`.
     fn can_copy(&self, value: &Value, node: &Node<'_>) -> bool {
-        node.value == value && self.anchors.hold_in(&node.span)
+        node.value == value
+            && self.anchors.hold_in(&node.span)
+            && (self.block_scalars || !ends_in_block_scalar(node))
     }
 
     /// Writes a value in the place of `node`. `line` starts a line at the depth of that place, if
