@@ -12,7 +12,7 @@ use crate::launch::stamp::Stamp;
 use crate::plugin::handshake::Handshake;
 use crate::plugin::wire::{self, Splice};
 use crate::policy::{Format, Layer, Normalizers, Scope, Source, compile_sound_parts};
-use crate::value::{Attribute, Block, NULL, Slot, Type, Value, msgpack};
+use crate::value::{Attribute, Block, NULL, Type, Value, msgpack};
 use crate::workspace::cli_config::Cli;
 use crate::workspace::configuration::{File, Module, requirements};
 use crate::workspace::loose_hcl::{self, Object, Term};
@@ -115,8 +115,6 @@ pub fn document(data: &[u8]) {
         let Ok(wanted) = format.read(wanted) else { continue };
         let Ok(ours) = format.open(configured, &wanted) else { continue };
         assert_eq!(format.read(configured).unwrap(), ours.value);
-        assert!(ours.rest(&[]).is_none_or(|rest| rest == configured));
-        _ = ours.rest(&[vec![Slot::Item(0)], vec![Slot::Field("a".into())]]);
         let Ok(live) = format.open(live, &NULL) else { continue };
         match ours.rewrite(&wanted, &live) {
             Ok(text) => assert_eq!(format.read(&text).unwrap(), wanted),

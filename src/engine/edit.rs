@@ -11,7 +11,7 @@ use crate::engine::packed::Packed;
 use crate::engine::terraform::proposed::as_config;
 use crate::engine::walk::documents::rewritten;
 use crate::engine::walk::site::Compared;
-use crate::policy::Format;
+use crate::policy::{Format, Unwritable};
 use crate::value::{Block, NoPlace, Node, Position, Slot, Value, parent, prefixes};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,6 +42,9 @@ pub enum Op {
         format: Format,
         from: Position,
         edits: Vec<Edit>,
+        /// The configured text was edited, so the live one will not do even if it reads the same.
+        #[serde(default)]
+        is_edited: bool,
     },
 }
 
@@ -90,6 +93,19 @@ pub enum Source {
     Live(usize),
 }
 
+/// Why an edit cannot be made.
+#[derive(Debug)]
+pub enum Unmade {
+    NoPlace,
+    Unwritable(Unwritable),
+}
+
+impl From<NoPlace> for Unmade {
+    fn from(_: NoPlace) -> Self {
+        Self::NoPlace
+    }
+}
+
 /// Makes `edits`, outermost first, in `value`, which is config or planned as `target` says.
 pub fn apply(
     schema: &Block,
@@ -97,7 +113,7 @@ pub fn apply(
     prior: &Value,
     edits: &[Edit],
     target: Compared,
-) -> Result<Value, NoPlace> {
+) -> Result<Value, Unmade> {
     let live = |from: &[Slot]| match target {
         Compared::Config => as_config(prior.at(from), schema.root().at(from)),
         Compared::Planned => prior.at(from).clone(),
@@ -120,11 +136,12 @@ pub fn apply(
                 }
                 value.put(at, new.0.clone())?;
             }
-            Op::Inside { format, from, edits } => {
-                let text = rewritten(*format, [value.at(at), prior.at(from)], |ours, live| {
-                    apply(&Block::default(), ours, live, edits, Compared::Planned).ok()
-                });
-                value.put(at, text.ok_or(NoPlace)?)?;
+            Op::Inside { format, from, edits, is_edited } => {
+                let text =
+                    rewritten(*format, [value.at(at), prior.at(from)], *is_edited, |ours, live| {
+                        apply(&Block::default(), ours, live, edits, Compared::Planned)
+                    });
+                value.put(at, text?)?;
             }
             Op::Unknown => {
                 // Terraform lets an unknown become anything but absent, so it goes on what exists.

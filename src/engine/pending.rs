@@ -21,7 +21,7 @@ pub struct Pending {
     pub records: bool,
     /// After an empty plan, which stores nothing: the record that should replace the stored one.
     pub catch_up: Option<Record>,
-    /// If that would record an edit, the record in which the edit has only been tried.
+    /// If that would record an edit, the record in which the edit is in doubt.
     pub attempt: Option<Record>,
     /// The attribute that is unknown only so that the apply stores `catch_up`.
     pub carrier: Option<Text>,
@@ -35,8 +35,6 @@ pub struct Pending {
     pub(super) kept: BTreeSet<Position>,
     /// Places in prior that `own` kept whether or not they were edited, and removals that are not sent.
     pub(super) overridden: BTreeSet<Position>,
-    /// Places in prior that `ignore_changes` leaves to their owner, and that the record is to leave there too.
-    pub(super) handed: BTreeSet<Position>,
     /// Where the object is stored, if a rule that has a part in the apply asks.
     pub(super) addresses: Vec<Text>,
     /// The owned attributes of the provider's own plan, if it chose a value in one.

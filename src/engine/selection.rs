@@ -1,9 +1,11 @@
 //! The part of a policy that applies to one resource type.
 
+use std::sync::OnceLock;
+
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use super::record::OwnedPath;
+use super::record::{OwnedPath, Salt};
 use crate::policy::{Kind, Needs, Own, Policy, Problems, Protection, Rule, Waiver};
 use crate::value::{Block, Text, Type, Value};
 
@@ -18,6 +20,7 @@ pub struct Rules<'p> {
     pub(super) today: Date,
     /// The name of Terraform's workspace.
     pub(super) workspace: Value,
+    fingerprint: OnceLock<Salt>,
 }
 
 /// Names a rule from one call to the next.
@@ -53,7 +56,13 @@ impl<'p> Rules<'p> {
         }
         rules.sort_by_cached_key(|rule| RuleId::of(rule));
         let (waivers, workspace) = (&policy.waivers, workspace.into());
-        Ok(Self { ty: schema.ty(), schema, rules, protections, waivers, today, workspace })
+        let (ty, fingerprint) = (schema.ty(), OnceLock::new());
+        Ok(Self { ty, schema, rules, protections, waivers, today, workspace, fingerprint })
+    }
+
+    /// A digest of the type, which tells one version of a provider from another where that matters.
+    pub(super) fn fingerprint(&self) -> &Salt {
+        self.fingerprint.get_or_init(|| Salt::derived(&[&self.ty.to_json().to_string()]))
     }
 
     pub fn is_empty(&self) -> bool {

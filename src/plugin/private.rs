@@ -17,7 +17,7 @@ use crate::plugin::wire::{self, Splice};
 use crate::value::Text;
 
 const KEY: &str = "trueplan";
-const VERSION: u64 = 2;
+const VERSION: u64 = 3;
 
 type Object = BTreeMap<String, Box<RawValue>>;
 
@@ -213,7 +213,7 @@ fn open(raw: &RawValue) -> Result<Envelope, Option<u64>> {
     let text: String = serde_json::from_str(raw.get()).map_err(|_| None)?;
     let json = BASE64_STANDARD.decode(text).map_err(|_| None)?;
     match serde_json::from_slice(&json).map_err(|_| None)? {
-        Versioned { version: VERSION } => serde_json::from_slice(&json).map_err(|_| None),
+        Versioned { version: 2..=VERSION } => serde_json::from_slice(&json).map_err(|_| None),
         Versioned { version: 1 } => {
             let First { record, provider } = serde_json::from_slice(&json).map_err(|_| None)?;
             let record = record.map(Record::migrated);

@@ -23,7 +23,7 @@ mod tests;
 pub use address::{AddressPattern, Addressed, steps as address_steps};
 pub use applicability::{Resolver, may_overlap};
 pub use compile::{compile, compile_sound_parts, hex};
-pub use document::Format;
+pub use document::{Format, Unwritable};
 pub use expr::{EvalError, Expr, Scope};
 pub use file::{File, MAX_FILE_BYTES, Place};
 pub use normalize::{Normalizers, Unreadable};

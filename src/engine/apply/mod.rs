@@ -24,7 +24,7 @@ use crate::engine::walk::site::{Compared, Site};
 use crate::engine::{Action, Provider, Question, edit};
 use crate::policy::{Kind, Mode, Rule};
 use crate::value::{NULL, NoPlace, Type, Value};
-use recording::{Execution, next_record};
+use recording::{Ending, Execution, next_record};
 use verify::{about, broken_fills, unremoved, unrevealed};
 
 /// The values of an Apply call. `planned` is null for a delete.
@@ -117,7 +117,8 @@ fn to_send(
             pending.source(&request.prior),
             edits,
             Compared::Config,
-        )?;
+        )
+        .map_err(|_| NoPlace)?;
     }
     let hidden: BTreeSet<_> = pending.hidden.values().flatten().cloned().collect();
     sent.prior = reveal::hide(schema, &request.prior, &hidden);
@@ -197,10 +198,11 @@ impl<'p> Prepared<'p> {
 
     /// Checks `result`, the provider's answer, and amends it for Terraform. Returns the history to
     /// store with it.
-    pub fn conclude(
+    pub async fn conclude(
         &self,
         rules: &Rules<'p>,
         result: &mut Applied,
+        provider: &mut impl Provider,
     ) -> Result<(History, Vec<Report<'p>>), NoPlace> {
         let Self { request, pending, .. } = self;
         let mut reports = Vec::new();
@@ -233,30 +235,40 @@ impl<'p> Prepared<'p> {
         }
         // What such a rule has revealed in vain, it must find in the record again.
         reports.extend(unremoved(rules, request, pending, result));
-        let failed = result.failed
-            || reports.iter().any(|it| it.effect == Some(Effect::Broken) && it.rule.looks_back());
-        Ok((self.history_after(rules, &Applied { failed, ..result.clone() }), reports))
+        let is_broken =
+            reports.iter().any(|it| it.effect == Some(Effect::Broken) && it.rule.looks_back());
+        // The state of a failed apply may claim what never landed, so the object itself is asked.
+        let live = match result.failed && pending.records {
+            true => provider.read(&result.actual).await.filter(|live| !live.is_null()),
+            false => None,
+        };
+        let ending = match (result.failed, is_broken) {
+            (true, _) => Ending::Failed(live.as_ref()),
+            (false, true) => Ending::Failed(Some(&result.actual)),
+            (false, false) => Ending::Succeeded,
+        };
+        Ok((self.history_after(rules, &result.actual, ending), reports))
     }
 
-    fn history_after(&self, rules: &Rules<'_>, result: &Applied) -> History {
+    fn history_after(&self, rules: &Rules<'_>, actual: &Value, ending: Ending<'_>) -> History {
         let ApplyRequest { prior, config: written, .. } = &self.request;
         let is_unreadable = self.history == History::Unreadable;
-        if result.failed && (!self.pending.records || is_unreadable) {
+        if matches!(ending, Ending::Failed(_)) && (!self.pending.records || is_unreadable) {
             return self.history.clone();
         }
         // A record that no rule keeps up would go stale.
         if !self.pending.records {
             return History::Absent;
         }
-        let (actual, failed) = (&result.actual, result.failed);
         // To the record, an object that has got its predecessor's values is that one, updated.
         let (prior, history) = match self.pending.predecessor.as_ref().filter(|_| prior.is_null()) {
             Some(predecessor) => (predecessor.state(), &predecessor.history()),
             None => (prior, &self.history),
         };
-        let execution = Execution { written, prior, planned: &self.sent.planned, actual, failed };
+        let ApplyRequest { config: asked, planned, .. } = &self.sent;
+        let execution = Execution { written, asked, prior, planned, actual };
         let record = Record::trusted(history, rules, prior, &self.salt);
-        next_record(rules, &record, &self.pending, &execution).into()
+        next_record(rules, &record, &self.pending, &execution, ending).into()
     }
 
     /// An owner may move a value after the plan. The provider has kept its word all the same, so

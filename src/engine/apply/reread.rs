@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::ApplyRequest;
 use crate::engine::conditions::Facts;
+use crate::engine::edit::Unmade;
 use crate::engine::pending::Pending;
 use crate::engine::proposal::Pairing;
 use crate::engine::record::{OwnedPath, computed_maps};
@@ -100,14 +101,15 @@ impl Merger<'_> {
         if let (Some(format), Value::String(_)) =
             (Decode::format_at(self.walk.decode, &site.path), old)
         {
-            let merged = rewritten(format, [old, live], |old, live| {
+            let merged = rewritten(format, [old, live], false, |old, live| {
                 let mut inside = site.clone();
                 (inside.config.value, inside.prior.value) = (old, live);
                 old.is_container()
                     .then(|| self.merge(&inside, progress))
                     .filter(|merged| merged != old)
+                    .ok_or(Unmade::NoPlace)
             });
-            return merged.unwrap_or_else(|| old.clone());
+            return merged.unwrap_or_else(|_| old.clone());
         }
         let shape = self.walk.shape(site);
         if !progress.is_live()

@@ -122,8 +122,8 @@ impl<'p> Driver<'_, 'p> {
             return Ok((instance.clone(), prepared.reports));
         }
         let mut result = provider.apply(&prepared.sent);
-        let (history, reports) =
-            prepared.conclude(self.rules, &mut result).map_err(|_| Rejected::NoPlace)?;
+        let (history, reports) = now(prepared.conclude(self.rules, &mut result, provider))
+            .map_err(|_| Rejected::NoPlace)?;
         let failed =
             result.failed || reports.iter().any(|report| report.severity == Severity::Error);
         if !failed && !result.legacy && !is_compatible(&planned, &result.actual, false) {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Planner, Request};
 use crate::engine::check::{Check, Claim, Intent, Objection, Version};
+use crate::engine::edit::Unmade;
 use crate::engine::proposal::{Pairing, Proposal};
 use crate::engine::report::{Effect, Report};
 use crate::engine::selection::RuleId;
@@ -45,14 +46,20 @@ impl Draft {
 /// Why proposals could not even be tried.
 pub enum Unworkable {
     Refused,
-    NoPlace,
+    Unmade(Unmade),
     /// The plan was to become empty, and has not.
     NotAlone,
 }
 
 impl From<NoPlace> for Unworkable {
     fn from(_: NoPlace) -> Self {
-        Self::NoPlace
+        Self::Unmade(Unmade::NoPlace)
+    }
+}
+
+impl From<Unmade> for Unworkable {
+    fn from(why: Unmade) -> Self {
+        Self::Unmade(why)
     }
 }
 
@@ -91,9 +98,7 @@ impl<'p, P> Planner<'_, 'p, P> {
             let Some(Proposal { report, .. }) = proposals.get(*first) else { continue };
             let protections = &rules.binding(report.rule);
             let failure = match realise(self, &start, &chosen.collect::<Vec<_>>()).await {
-                Err(unworkable) => {
-                    report.clone().stopped(Effect::Dropped, unworkable.reason().into())
-                }
+                Err(unworkable) => report.clone().stopped(Effect::Dropped, unworkable.reason()),
                 Ok(next) => {
                     match (Check { protections, ..check }).judge(
                         draft.version(),
@@ -198,16 +203,21 @@ impl<'p, P> Planner<'_, 'p, P> {
 }
 
 impl Unworkable {
-    fn reason(&self) -> &'static str {
+    fn reason(&self) -> String {
         match self {
             Self::Refused => {
                 "The provider refuses to plan with this rewrite, so the plan stays as it made it."
+                    .into()
             }
             Self::NotAlone => {
-                "Something else differs too, so the provider gets the configured value."
+                "Something else differs too, so the provider gets the configured value.".into()
             }
-            Self::NoPlace => {
+            Self::Unmade(Unmade::NoPlace) => {
                 "The plan has no place for this rewrite, so it stays as the provider made it."
+                    .into()
+            }
+            Self::Unmade(Unmade::Unwritable(why)) => {
+                format!("The document cannot be rewritten, so the difference stays: {why}.")
             }
         }
     }

@@ -5,9 +5,9 @@
 //! the apply gives back the prior state with the new record.
 
 use super::{Outcome, Planner, Request};
-use crate::engine::apply::recording::{Execution, next_record};
+use crate::engine::apply::recording::{Ending, Execution, next_record};
 use crate::engine::record::OwnedPath;
-use crate::engine::record::{Basis, Closeness, History, Record, Tree};
+use crate::engine::record::{Basis, Closeness, History, Record, Tree, computed_maps};
 use crate::engine::report::{Effect, Report};
 use crate::engine::selection::Rules;
 use crate::engine::terraform::validity::{is_compatible, is_valid};
@@ -23,7 +23,7 @@ pub(super) type UnrecordedEdit<'p> = (&'p Rule, Pattern);
 
 impl<'p, P: Provider> Planner<'_, 'p, P> {
     /// For an empty plan, leaves the record that should be stored.
-    pub fn catch_up(&mut self) {
+    pub fn catch_up(&mut self, asked: &Value) {
         let (Some(written), Some(_), History::Recorded(_)) =
             (&self.request.written, &self.pending.ignored, &self.request.history)
         else {
@@ -33,17 +33,16 @@ impl<'p, P: Provider> Planner<'_, 'p, P> {
             return;
         }
         let prior = &self.request.prior;
-        let after = |failed| {
-            let execution = Execution { written, prior, planned: prior, actual: prior, failed };
-            next_record(self.rules, &self.record, &self.pending, &execution)
-        };
-        let next = after(false);
+        let execution = Execution { written, asked, prior, planned: prior, actual: prior };
+        let after =
+            |ending| next_record(self.rules, &self.record, &self.pending, &execution, ending);
+        let next = after(Ending::Succeeded);
         let behind =
             OwnedPath::recorded(self.rules).filter(|path| self.record.is_behind(&next, path));
         let behind = Vec::from_iter(behind);
         let edited = behind.iter().filter(|path| self.is_edited(path, written, &next));
         self.unrecorded = edited.map(|path| (path.rule, path.pattern.clone())).collect();
-        let attempt = (!self.unrecorded.is_empty()).then(|| after(true));
+        let attempt = (!self.unrecorded.is_empty()).then(|| after(Ending::Undecided));
         (self.pending.catch_up, self.pending.attempt) =
             ((!behind.is_empty()).then_some(next), attempt);
     }
@@ -58,11 +57,12 @@ impl<'p, P: Provider> Planner<'_, 'p, P> {
         };
         let is_edited = match past.basis {
             Basis::Applied => {
-                // The record also takes in the keys that a provider adds to a map of its own accord.
                 let next = next.past(path).applied;
+                // A key that is new in a computed map may be a new default, or anyone's.
                 let only_grows = is_within(now.as_ref(), past.applied)
                     && is_within(past.applied, next)
-                    && !past.is(next);
+                    && !past.is(next)
+                    && !(digester.counts_empty && self.owns_computed_map(path.rule, written));
                 now.as_ref() != past.applied && next != past.applied && !only_grows
             }
             // A stored state has the provider's spellings, so only a live value that has left it tells.
@@ -77,6 +77,14 @@ impl<'p, P: Provider> Planner<'_, 'p, P> {
             && rule.mode == Mode::Enforce
             && rule.covers(&self.request.addresses);
         is_edited && acts && now == digester.of(schema, &self.request.config)
+    }
+
+    fn owns_computed_map(&self, rule: &Rule, written: &Value) -> bool {
+        let Kind::Own(own) = &rule.kind else { return false };
+        computed_maps(&self.rules.schema, written).any(|name| {
+            let step = Step::Attribute(name.clone());
+            OwnedPath::all(rule, own).any(|path| path.pattern.progress([&step]).is_live())
+        })
     }
 }
 

@@ -172,7 +172,7 @@ impl<'a, 'p, P: Provider> Planner<'a, 'p, P> {
             let found = reveal.attributes.iter().flat_map(|path| walk.differing(&root, path));
             found.filter(|(_, named)| !named).for_each(|(site, _)| proposer.awaited.insert(&site));
         }
-        self.settled.iter().for_each(|place| proposer.revealed.insert_live(place.clone()));
+        self.settled.iter().for_each(|place| proposer.settled.insert_live(place.clone()));
         proposer
     }
 

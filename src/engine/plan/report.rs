@@ -20,7 +20,7 @@ impl<'p, P: Provider> Planner<'_, 'p, P> {
         }
         ignore_changes::warn_of_doubt(self, action);
         match (action, &self.request.earlier.replacement) {
-            (Action::None, _) => self.catch_up(),
+            (Action::None, _) => self.catch_up(&draft.question.config),
             (Action::Update, _) => self.raise_doubts(draft),
             (Action::Replace, _) => {
                 self.raise_doubts(draft);

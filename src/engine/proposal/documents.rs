@@ -1,5 +1,6 @@
 //! Proposals about the inside of documents, as proposals about their texts.
 
+use std::collections::BTreeMap;
 use std::mem::take;
 
 use super::{Proposal, Proposer};
@@ -9,20 +10,25 @@ use crate::engine::truth::Truth;
 use crate::engine::walk::documents::{Documents, Opened};
 use crate::engine::walk::site::{Compared, Site, Walk, touches};
 use crate::policy::Rule;
-use crate::value::{Redacted, Strings};
+use crate::value::{Position, Redacted, Strings, prefixes};
+
+/// By the position of a configured document, whether its text was edited.
+pub type TextEdits = BTreeMap<Position, Truth>;
 
 impl<'p> Proposer<'_, 'p> {
     /// Lets `propose` look at the values with the documents opened that `walk` decodes for `rule`.
-    /// A document that is the same as the live one keeps the live text, as far as the rule `acts`.
+    /// An unedited text that reads as the live one does gives way to that, as far as the rule `acts`.
     pub fn opening(
         &mut self,
         (rule, acts): (&'p Rule, Truth),
         walk: &Walk<'_>,
+        texts: &TextEdits,
         propose: impl FnOnce(&mut Proposer<'_, 'p>),
     ) {
         let Some(documents) = Documents::of(&self.root, walk) else { return propose(self) };
         let mut inner = Proposer {
             root: documents.root(),
+            settled: take(&mut self.settled),
             revealed: take(&mut self.revealed),
             awaited: take(&mut self.awaited),
             proposals: Vec::new(),
@@ -34,6 +40,7 @@ impl<'p> Proposer<'_, 'p> {
         propose(&mut inner);
         let proposals;
         Proposer {
+            settled: self.settled,
             revealed: self.revealed,
             awaited: self.awaited,
             reports: self.reports,
@@ -43,7 +50,9 @@ impl<'p> Proposer<'_, 'p> {
             ..
         } = inner;
         self.proposals.extend(proposals.into_iter().filter_map(|(target, proposal)| {
-            Some((target, closed(proposal, documents.side(target), &documents.prior)?))
+            let is_edited = target == Compared::Config
+                && prefixes(&proposal.change.at).any(|at| texts.get(at) == Some(&Truth::Yes));
+            Some((target, closed(proposal, [documents.side(target), &documents.prior], is_edited)?))
         }));
 
         let root = documents.root();
@@ -54,7 +63,7 @@ impl<'p> Proposer<'_, 'p> {
         for site in
             sites.filter(|site| walk.compared == Compared::Config && touches(&named, &site.path))
         {
-            self.keep_text((rule, acts), &documents, site);
+            self.keep_text((rule, acts), &documents, texts, site);
         }
     }
 
@@ -62,6 +71,7 @@ impl<'p> Proposer<'_, 'p> {
         &mut self,
         (rule, acts): (&'p Rule, Truth),
         documents: &Documents<'_>,
+        texts: &TextEdits,
         site: Site<'_>,
     ) {
         let (Some(at), Some(from)) = (&site.config.position, &site.prior.position) else { return };
@@ -78,6 +88,7 @@ impl<'p> Proposer<'_, 'p> {
         if site.config.value == site.prior.value
             && text.config.value != text.prior.value
             && text.config.value.as_str().is_some()
+            && texts.get(at).is_none_or(|edited| *edited == Truth::No)
             && let Some(report) = self.keep(rule, &text, Compared::Config, acts)
         {
             report.detail = Some("The document is the same, in another layout.".into());
@@ -89,8 +100,8 @@ impl<'p> Proposer<'_, 'p> {
 /// have the documents that it goes into.
 fn closed<'p>(
     proposal: Proposal<'p, Edit>,
-    ours: &Opened,
-    live: &Opened,
+    [ours, live]: [&Opened; 2],
+    is_edited: bool,
 ) -> Option<Proposal<'p, Edit>> {
     let Proposal { change: mut edit, mut claim, mut report } = proposal;
     let (mut around, live_around) = (ours.around(&edit.at), live.around(&claim.place));
@@ -111,7 +122,7 @@ fn closed<'p>(
     if ours.unreadable(&edit.at).or(live.unreadable(&from)).is_some() {
         return None;
     }
-    if !matches!(edit.op, Op::Arrange(_)) {
+    if !matches!(edit.op, Op::Arrange(_)) && !is_edited {
         for documents in [&mut around, &mut live_around] {
             documents.pop_if(|(length, _)| *length == from.len());
         }
@@ -122,7 +133,7 @@ fn closed<'p>(
     for (length, format) in around.into_iter().rev() {
         let (at, from) =
             (edit.at.drain(..length).collect(), edit.op.source_mut()?.drain(..length).collect());
-        edit = Edit { at, op: Op::Inside { format, from, edits: vec![edit] } };
+        edit = Edit { at, op: Op::Inside { format, from, edits: vec![edit], is_edited } };
     }
     Some(Proposal { change: edit, claim, report })
 }

@@ -5,6 +5,7 @@ mod proposer;
 
 use std::collections::BTreeMap;
 
+pub use documents::TextEdits;
 pub use proposer::{Proposer, Reach};
 
 use super::check::{Claim, Intent};
@@ -98,9 +99,9 @@ pub fn settle<'e>(edits: impl IntoIterator<Item = &'e Edit>) -> (Vec<Edit>, Vec<
     let (mut settled, mut contested) = (Vec::new(), Vec::new());
     for (at, op) in places {
         match op {
-            Some(Op::Inside { format, from, edits }) => match settle(&edits) {
+            Some(Op::Inside { format, from, edits, is_edited }) => match settle(&edits) {
                 (edits, inner) if inner.is_empty() => {
-                    settled.push(Edit { at, op: Op::Inside { format, from, edits } })
+                    settled.push(Edit { at, op: Op::Inside { format, from, edits, is_edited } })
                 }
                 _ => contested.push(at),
             },
@@ -157,11 +158,11 @@ fn combine(a: Op, b: Op) -> Option<Op> {
             Some(Op::Arrange(a))
         }
         (
-            Op::Inside { format, from, mut edits },
-            Op::Inside { format: other, from: source, edits: more },
+            Op::Inside { format, from, mut edits, is_edited },
+            Op::Inside { format: other, from: source, edits: more, is_edited: too },
         ) if format == other && from == source => {
             edits.extend(more);
-            Some(Op::Inside { format, from, edits })
+            Some(Op::Inside { format, from, edits, is_edited: is_edited || too })
         }
         _ => None,
     }

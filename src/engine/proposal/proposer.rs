@@ -65,10 +65,14 @@ pub struct Proposer<'a, 'p> {
     pub legacy: bool,
     /// The provider can still be asked another question.
     pub may_ask: bool,
-    /// What a `reveal` or a `clamp` wants in the plan, and so no other rule hides.
+    /// What a `clamp` or an `on_removal` wants in the plan, and so no other rule hides.
+    pub settled: Places,
+    /// What a `reveal` wants in the plan.
     pub revealed: Places,
     /// What a `reveal` may yet want, once its unknowns are known.
     pub awaited: Places,
+    /// The rule that is looking never hides an edit, so it need not give way to a `reveal`.
+    pub heeds_edits: bool,
     /// Each with the value that it edits.
     pub proposals: Vec<(Compared, Proposal<'p, Edit>)>,
     pub reports: Vec<Report<'p>>,
@@ -84,7 +88,7 @@ impl<'a, 'p> Proposer<'a, 'p> {
         root: Site<'a>,
         compared: Compared,
     ) -> Self {
-        let (revealed, awaited, proposals, reports, doubts, stops) = Default::default();
+        let (settled, revealed, awaited, proposals, reports, doubts, stops) = Default::default();
         Self {
             schema,
             facts,
@@ -92,6 +96,8 @@ impl<'a, 'p> Proposer<'a, 'p> {
             compared,
             legacy: false,
             may_ask: false,
+            heeds_edits: false,
+            settled,
             revealed,
             awaited,
             proposals,
@@ -99,6 +105,17 @@ impl<'a, 'p> Proposer<'a, 'p> {
             doubts,
             stops,
         }
+    }
+
+    /// Whether another rule wants the difference at `site` in the plan.
+    pub fn is_wanted(&self, site: &Site<'_>, reach: Reach) -> bool {
+        self.settled.overlap(site, reach)
+            || (!self.heeds_edits && self.revealed.overlap(site, reach))
+    }
+
+    /// Whether another rule may yet want it.
+    pub fn is_awaited(&self, site: &Site<'_>) -> bool {
+        !self.heeds_edits && self.awaited.overlap(site, Reach::Content)
     }
 
     /// Whether the `condition` in one of `rule`'s arguments holds for `site`, with `extra` variables.
@@ -152,12 +169,11 @@ impl<'a, 'p> Proposer<'a, 'p> {
         if !wanted.may_hold() || site.node.holds_write_only(site.config.value) {
             return None;
         }
-        if self.revealed.overlap(site, Reach::Content) {
+        if self.is_wanted(site, Reach::Content) {
             self.stops.note(rule, site, || Obstacle::Reveal);
             return None;
         }
-        let decided =
-            wanted.holds() && !site.doubtful && !self.awaited.overlap(site, Reach::Content);
+        let decided = wanted.holds() && !site.doubtful && !self.is_awaited(site);
         let may_go = !site.prior.present && site.node.attribute.is_none() && !site.is_element();
         let change = match site.prior.position.clone() {
             _ if !decided && may_go => Edit { at: parent(&at).into(), op: Op::Unknown },

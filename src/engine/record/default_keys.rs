@@ -35,8 +35,7 @@ pub(super) fn with_default_keys(schema: &Block, config: &Value, state: &Value) -
     marked
 }
 
-/// Stands in the record for a value that is surely Terraform's to set: an edit that never reached the
-/// provider, or a key that is not configured. No configuration has this text.
-pub(super) fn ours() -> Value {
+/// Stands in the record for a key that is Terraform's to set, and not configured. No configuration has this text.
+fn ours() -> Value {
     "\0ours".into()
 }

@@ -1,32 +1,27 @@
-//! What an apply has really delivered of the configuration. Only that goes into the record.
+//! One apply, as the trees from which the ledger advances.
 
-use std::collections::{BTreeSet, HashSet};
-use std::sync::Arc;
+use std::collections::BTreeSet;
 
-use super::OwnedPath;
-use super::default_keys::{ours, with_default_keys};
-use super::{Basis, Digester, Past, Tree};
-use crate::engine::walk::changes::Changes;
-use crate::engine::walk::documents::Documents;
-use crate::engine::walk::pairing::Keying;
-use crate::engine::walk::site::{Compared, Shape, Site, Walk};
+use super::advance::{Advance, Evidence, Trees};
+use super::default_keys::with_default_keys;
+use super::units::Zeros;
+use super::{Basis, Digester, Entry, OwnedPath, Tree};
+use crate::engine::walk::site::{Compared, Site};
 use crate::policy::Kind;
-use crate::value::{Block, NULL, Position, Progress, Slot, Type, Value, prefixes};
+use crate::value::{Block, NULL, Node, Position, Type, Value};
 
 /// One apply, or one empty plan.
 pub struct Delivery<'a> {
     pub schema: &'a Block,
     pub written: &'a Value,
+    /// The configuration that the provider got.
+    pub asked: &'a Value,
     /// What the provider planned before `own` changed any value that it chose. Null if it chose none.
     pub derived: &'a Value,
     pub prior: &'a Value,
+    /// The plan that the provider was to carry out.
+    pub planned: &'a Value,
     pub actual: &'a Value,
-    /// What the provider was to change.
-    pub attempted: &'a Changes,
-    /// The positions in prior whose values `own` found to be the owner's.
-    pub kept: &'a BTreeSet<Position>,
-    /// The positions in prior at which the configuration counts as applied, whatever is live.
-    pub handed: &'a BTreeSet<Position>,
     /// The positions in prior at which the configuration never reached the provider.
     pub withheld: &'a BTreeSet<Position>,
     /// The bounds of each `clamp` after the apply, as text, with the name of each path of its rule.
@@ -34,50 +29,89 @@ pub struct Delivery<'a> {
 }
 
 impl Delivery<'_> {
-    pub(super) fn configured(
-        &self,
-        path: &OwnedPath<'_>,
-        digester: &Digester<'_>,
-        past: &Past<'_>,
-    ) -> Option<Tree> {
-        let delivered = self.of(self.written, path, digester, past);
-        digester.of(self.schema, &with_default_keys(self.schema, &delivered, self.actual))
+    pub(super) fn written_tree(&self, digester: &Digester<'_>) -> Option<Tree> {
+        digester.of(self.schema, &with_default_keys(self.schema, self.written, self.actual))
     }
 
-    pub(super) fn derived(
+    /// What follows `old` if the apply has succeeded.
+    pub(super) fn entry(
         &self,
         path: &OwnedPath<'_>,
         digester: &Digester<'_>,
-        past: &Past<'_>,
-    ) -> Option<Tree> {
-        // For a `reveal`: the configuration of the last apply that changed anything on the path.
-        if let Kind::Reveal(_) = path.rule.kind {
-            let [before, after] =
-                [self.prior, self.actual].map(|it| digester.of_state(self.schema, it));
-            let written = digester.of(self.schema, self.written);
-            return written.filter(|written| before != after || past.applied == Some(written));
+        old: &Entry,
+    ) -> Entry {
+        let (schema, inferred) = (self.schema, old.basis.is_inferred());
+        let advance = Advance {
+            inferred,
+            hands_over: inferred && matches!(path.rule.kind, Kind::Own(_)),
+            claimed: old.claimed,
+            ..Advance::new(Evidence::Success, Zeros::new(digester))
+        };
+        let marked = |value: &Value| with_default_keys(schema, value, self.actual);
+        let state = |value: &Value| digester.of_state(schema, &marked(value));
+        // Only text has spellings, so in a new object nothing else counts as having moved.
+        let prior = match self.prior {
+            Value::Null(_) => &without_texts(self.actual, schema.root()),
+            prior => prior,
+        };
+        let [before, planned, actual] = [prior, self.planned, self.actual].map(state);
+        let reached = (!self.withheld.is_empty()).then(|| {
+            let opened = path.walk(Compared::Config).open(schema, &marked(prior)).value;
+            digester.for_states().of_opened(schema, &self.reached(opened))
+        });
+        let states = Trees {
+            before: before.as_ref(),
+            planned: planned.as_ref(),
+            actual: actual.as_ref(),
+            reached: reached.as_ref().unwrap_or(&before).as_ref(),
+            ..Trees::default()
+        };
+
+        let (written, asked) =
+            (self.written_tree(digester), digester.of(schema, &marked(self.asked)));
+        let (past, asked) = (old.past(), asked.as_ref());
+        let applied =
+            advance.of(Trees { written: written.as_ref(), base: past.applied, asked, ..states });
+        let planned = match path.rule.kind {
+            Kind::Reveal(_) => {
+                written.filter(|it| before != actual || old.planned.as_ref() == Some(it))
+            }
+            _ if is_derived(schema, path, self.written, self.derived) => {
+                let chosen = digester.of(schema, &self.derived.without_unknowns());
+                let base = past.of_plan().applied.filter(|_| old.basis != Basis::Missing);
+                advance.of(Trees {
+                    written: chosen.as_ref(),
+                    base,
+                    asked: states.planned,
+                    ..states
+                })
+            }
+            _ => None,
+        };
+        let bounds = self.bounds.iter().filter(|(name, _)| *name == path.name());
+        Entry {
+            claimed: old.claimed && applied.as_ref().is_some_and(Tree::has_unknown),
+            applied,
+            planned,
+            bounds: bounds.map(|(_, text)| digester.digest("bounds", text)).collect(),
+            ..Entry::new()
         }
-        is_derived(self.schema, path, self.written, self.derived)
-            .then(|| self.of(&self.derived.without_unknowns(), path, digester, past))
-            .and_then(|delivered| digester.of(self.schema, &delivered))
     }
 
-    fn of(
-        &self,
-        wanted: &Value,
-        path: &OwnedPath<'_>,
-        digester: &Digester<'_>,
-        past: &Past<'_>,
-    ) -> Value {
-        let inspector =
-            Inspector { delivery: self, path, digester, walk: path.walk(Compared::Config) };
-        let root = Site::root(self.schema, wanted, self.actual, self.prior);
-        let documents = Documents::of(&root, &inspector.walk);
-        inspector.visit(
-            &documents.as_ref().map_or(root, Documents::root),
-            path.pattern.start(),
-            past,
-        )
+    /// `prior`, with an unknown at each place that is withheld.
+    fn reached(&self, mut prior: Value) -> Value {
+        for place in self.withheld {
+            // A place below one that is withheld, or in a document of another rule, is not there.
+            _ = prior.put(place, Value::unknown(Type::Dynamic));
+        }
+        prior
+    }
+}
+
+fn without_texts(value: &Value, node: Node<'_>) -> Value {
+    match value.as_str() {
+        Some(_) => Value::null(),
+        None => value.map_children(node, without_texts),
     }
 }
 
@@ -95,209 +129,4 @@ pub fn is_derived(schema: &Block, path: &OwnedPath<'_>, config: &Value, planned:
         }
     }
     false
-}
-
-/// Stands in the record for a value that did not arrive, and may or may not be an edit. Nothing configured equals it.
-fn undelivered() -> Value {
-    Value::unknown(Type::Dynamic)
-}
-
-/// At its sites, config is what was wanted, prior is the result, and planned is the state before.
-struct Inspector<'a> {
-    delivery: &'a Delivery<'a>,
-    path: &'a OwnedPath<'a>,
-    digester: &'a Digester<'a>,
-    walk: Walk<'a>,
-}
-
-impl Inspector<'_> {
-    /// What was wanted at `site`, less what did not arrive, plus what is ours and has not gone.
-    fn visit(&self, site: &Site<'_>, progress: Progress, past: &Past<'_>) -> Value {
-        let (wanted, actual) = (site.config.value, site.prior.value);
-        if site.node.write_only || wanted == actual || !progress.is_live() || self.is_handed(site) {
-            return wanted.clone();
-        }
-        let shape = self.walk.shape(site);
-        // The elements of a list that was to change its length and did not are not those that were wanted.
-        let is_stuck = shape == Shape::Seq
-            && progress.inside
-            && self.walk.keying(site) == Keying::Position
-            && actual == site.planned.value
-            && wanted.items().len() != Tree::entries(past.applied).len();
-        let is_whole = is_stuck
-            || shape == Shape::Leaf
-            || site.is_left_to_provider()
-            || (shape == Shape::Object && wanted.is_null());
-        if is_whole {
-            let counts = progress.inside && !self.path.elements;
-            if !counts || self.has_arrived(site, past) {
-                return wanted.clone();
-            }
-            let is_edit = past.basis == Basis::Applied && !past.was_undelivered();
-            let is_withheld = site.planned.position.as_ref().is_some_and(|at| self.is_withheld(at));
-            return if is_edit && is_withheld { ours() } else { undelivered() };
-        }
-        if shape != Shape::Object {
-            return self.entries(site, progress, past, shape);
-        }
-        let children = self.walk.toward(site, &self.path.pattern, progress);
-        children.iter().fold(wanted.clone(), |object, (child, progress)| match child.path.last() {
-            Some(step) if let Some(name) = step.name() => {
-                object.with_field(name, Some(self.visit(child, *progress, &past.attribute(child))))
-            }
-            _ => object,
-        })
-    }
-
-    /// Whether the result at `site`, which is not what was wanted, is the provider's spelling of it
-    /// or an owner's later value. Otherwise the provider dropped it, or was never asked.
-    fn has_arrived(&self, site: &Site<'_>, past: &Past<'_>) -> bool {
-        let (wanted, actual, before) = (site.config.value, site.prior.value, &site.planned);
-        let is_unedited = match wanted.is_null() {
-            true => !past.may_have_been_set(),
-            false => past.is(self.digester.whole(site, wanted).as_ref()),
-        };
-        // To take back a failed apply is an edit too.
-        let was_tried = past.attempts.iter().any(|attempt| *attempt != past.applied);
-        if (is_unedited && !was_tried) || (wanted.is_zero() && actual.is_zero()) {
-            return true;
-        }
-        match before.position.as_ref().filter(|_| !self.delivery.prior.is_null()) {
-            // Only text has spellings.
-            None => wanted.is_null() || (wanted.as_str().is_some() && !actual.is_empty()),
-            Some(_) if actual != before.value && !(actual.is_zero() && before.value.is_zero()) => {
-                true
-            }
-            Some(place) => {
-                // A provider that plans an unknown for an unset value is free to leave it as it was.
-                let mut attempted = self.delivery.attempted.around(place);
-                !attempted.any(|change| !wanted.is_null() || !change.new.is_unknown())
-                    && !self.is_withheld(place)
-            }
-        }
-    }
-
-    fn is_handed(&self, site: &Site<'_>) -> bool {
-        site.planned.position.as_ref().is_some_and(|place| self.delivery.handed.contains(place))
-    }
-
-    fn is_withheld(&self, place: &[Slot]) -> bool {
-        prefixes(place).any(|above| self.delivery.withheld.contains(above))
-    }
-
-    fn entries(&self, site: &Site<'_>, progress: Progress, past: &Past<'_>, shape: Shape) -> Value {
-        let children = self.walk.children(site, |_| true);
-        let pasts = past.entries(self.digester, &self.walk.keying(site), &children).each;
-        let (mut arrived, mut absent, mut extra) = (Vec::new(), Vec::new(), Vec::new());
-        for (child, (past, was_at)) in children.iter().zip(&pasts) {
-            let below = child.advance(&self.path.pattern, progress);
-            let named = self.path.names_entry(&self.walk, child, [progress, below]);
-            let wanted = child.config.value;
-            let is_wanted = child.config.present && (shape == Shape::Seq || !wanted.is_null());
-            match (is_wanted, child.prior.present) {
-                (true, true) if self.path.elements && named => {
-                    arrived.push((child, *was_at, wanted.clone()))
-                }
-                (true, false) if named && !self.is_handed(child) => {
-                    absent.push((child, *was_at, past))
-                }
-                (true, _) => arrived.push((child, *was_at, self.visit(child, below, past))),
-                (false, true) if named => extra.push((child, past, *was_at)),
-                // A deleted member that is still there may still hold what is ours.
-                (false, true)
-                    if shape == Shape::Map
-                        && past.was_set()
-                        && child.prior.value.is_container() =>
-                {
-                    let left = Some(self.visit(child, below, past)).filter(|left| !left.is_empty());
-                    arrived.extend(left.map(|left| (child, *was_at, left)));
-                }
-                (false, _) => {}
-            }
-        }
-
-        // An entry that was ours and is still there was not deleted. One that has come in place of
-        // a new one is the provider's spelling of that.
-        let kept = self.among(site, self.delivery.kept, !extra.is_empty());
-        let handed = self.among(site, self.delivery.handed, !extra.is_empty());
-        let withheld =
-            self.among(site, self.delivery.withheld, !extra.is_empty() && !absent.is_empty());
-        let has_new = absent.iter().any(|(_, was_at, _)| was_at.is_none());
-        extra.retain(|(child, past, _)| {
-            let is_ours =
-                past.may_have_had_entry() || (has_new && !withheld.contains(&child.prior.position));
-            is_ours
-                && !kept.contains(&child.prior.position)
-                && !handed.contains(&child.prior.position)
-        });
-
-        for (child, was_at, past) in absent {
-            let wanted = child.config.value;
-            let is_unedited =
-                self.path.elements || past.is(self.digester.whole(child, wanted).as_ref());
-            if was_at.is_some() && past.basis != Basis::Missing && is_unedited {
-                arrived.push((child, was_at, wanted.clone()));
-            }
-        }
-        arrived.sort_by_key(|(child, ..)| child.config.index());
-        let is_sorted = |index: &dyn Fn(&Site<'_>, Option<usize>) -> Option<usize>| {
-            arrived.iter().filter_map(|(child, was_at, _)| index(child, *was_at)).is_sorted()
-        };
-        // A new order that has not arrived is still an edit.
-        if (past.basis == Basis::Missing || !is_sorted(&|_, was_at| was_at))
-            && !is_sorted(&|child, _| child.prior.index())
-            && !is_sorted(&|child, _| child.planned.index())
-        {
-            arrived.sort_by_key(|(child, was_at, _)| {
-                (was_at.unwrap_or(usize::MAX), child.prior.index())
-            });
-        }
-
-        let arrived = arrived.into_iter().map(|(child, _, value)| (child, value));
-        match (site.config.value, site.prior.value) {
-            (Value::Seq(kind, _), _) | (_, Value::Seq(kind, _)) => {
-                let mut items: Vec<Value> = arrived.map(|(_, value)| value).collect();
-                for (child, _, was_at) in &extra {
-                    items.insert(
-                        was_at.unwrap_or(usize::MAX).min(items.len()),
-                        child.prior.value.clone(),
-                    );
-                }
-                Value::Seq(kind.clone(), Arc::new(items))
-            }
-            _ => {
-                let all = arrived.chain(extra.iter().map(|(child, ..)| (*child, ours())));
-                Value::object(
-                    all.filter_map(|(child, value)| {
-                        Some((child.path.last()?.name()?.clone(), value))
-                    }),
-                )
-            }
-        }
-    }
-
-    /// The positions in the result of the entries at `site` that were at one of `places` before.
-    fn among(
-        &self,
-        site: &Site<'_>,
-        places: &BTreeSet<Position>,
-        needed: bool,
-    ) -> HashSet<Option<Position>> {
-        if !needed {
-            return HashSet::new();
-        }
-        let before = Site { config: site.planned.clone(), ..site.clone() };
-        let is_among = |entry: &Site<'_>| {
-            let mut above = entry.config.position.iter().flat_map(|at| prefixes(at));
-            above.any(|place| places.contains(place))
-        };
-        let entries = self.walk.children(&before, |_| true);
-        let (among, others): (Vec<_>, Vec<_>) = entries.into_iter().partition(is_among);
-        // Of plain elements that are equal, any may be the one that stayed.
-        let gone: HashSet<_> = (among.iter().filter(|it| it.is_element() && !it.prior.present))
-            .map(|entry| entry.config.value)
-            .collect();
-        let twins = others.iter().filter(|entry| gone.contains(entry.prior.value));
-        among.iter().chain(twins).map(|entry| entry.prior.position.clone()).collect()
-    }
 }

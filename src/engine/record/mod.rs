@@ -1,13 +1,19 @@
-//! The record of what Terraform itself last did: salted digests of the values at the paths that
-//! `own` and `on_removal` name.
+//! The record: for each path that `own` and `on_removal` name, a ledger of what was written there
+//! and is proven to have been delivered. It holds salted digests, and no values.
 
+mod advance;
 mod default_keys;
 mod delivery;
+mod digester;
+mod entry;
+mod gate;
+mod older;
 mod past;
 mod path;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod units;
 
 use std::collections::BTreeMap;
 
@@ -17,16 +23,17 @@ use serde::{Deserialize, Serialize};
 
 pub use default_keys::{computed_maps, is_map};
 pub use delivery::{Delivery, is_derived};
+pub use digester::Digester;
+pub use gate::Gate;
 pub use past::{Basis, Past};
 pub use path::OwnedPath;
-pub use tree::{Closeness, Digester, Tree};
+pub use tree::{Closeness, Tree};
 
 use super::selection::Rules;
 use crate::value::{Block, Value};
+use advance::Evidence;
 use default_keys::with_default_keys;
-
-/// How many failed applies are remembered. Beyond that the oldest is forgotten.
-const MAX_ATTEMPTS: usize = 4;
+use entry::Entry;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Salt(String);
@@ -78,46 +85,14 @@ impl From<Record> for History {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     salt: Salt,
+    /// The [fingerprint](Rules::fingerprint) of the resource type under which the seals were made.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    schema: Option<Salt>,
     /// By [`OwnedPath::name`].
     paths: BTreeMap<String, Entry>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-struct Entry {
-    #[serde(default, skip_serializing_if = "Basis::is_applied")]
-    basis: Basis,
-    /// The configuration as written, as far as it was delivered.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    applied: Option<Tree>,
-    /// What the provider planned from it, if it chose a value on this path. For a `reveal`, the
-    /// configuration that the live values last came from.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    planned: Option<Tree>,
-    /// What applies that failed since then were trying for. Any of it may have landed.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    attempts: Vec<Option<Tree>>,
-    /// The live values before the first of those.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    untouched: Option<Tree>,
-    /// A digest of the bounds of each `clamp` on this path, as they were after that apply.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    bounds: Vec<String>,
-    /// A digest of the trees and of the state that they go with. Version 1 has none.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    seal: Option<String>,
-}
-
 impl Record {
-    /// This record of format version 1, as this version judges it.
-    ///
-    /// Its inferred entries left an unset attribute to the owner, and go on doing so.
-    pub fn migrated(mut self) -> Self {
-        for entry in self.paths.values_mut().filter(|entry| entry.basis == Basis::Inferred) {
-            entry.basis = Basis::Imported;
-        }
-        self
-    }
-
     pub fn salt(&self) -> &Salt {
         &self.salt
     }
@@ -131,7 +106,7 @@ impl Record {
             planned: is_derived(schema, path, config, planned)
                 .then(|| digester.of(schema, &planned.without_unknowns()))
                 .flatten(),
-            ..Entry::default()
+            ..Entry::new()
         })
     }
 
@@ -159,18 +134,43 @@ impl Record {
         salt: &Salt,
     ) -> Self {
         let schema = &rules.schema;
-        let record =
-            Self::of(rules, old.map_or(salt, Self::salt), prior, |path, digester| {
-                match old.and_then(|old| old.paths.get(&path.name())) {
-                    Some(entry) if entry.seal.is_none() => {
-                        entry.completed(schema, path, digester, stored)
-                    }
-                    Some(entry) if entry.goes_with(schema, digester, stored) => entry.clone(),
-                    _ => Entry::standing_in(schema, digester, stored, basis),
+        let record = Self::of(rules, old.map_or(salt, Self::salt), prior, |path, digester| {
+            let tree = |state| state_tree(schema, digester, state);
+            let Some((old, entry)) = old.and_then(|it| Some((it, it.paths.get(&path.name())?)))
+            else {
+                return Entry::standing_in(tree(stored), basis);
+            };
+            let its = &old.digester(path);
+            let mut entry = match entry.seal {
+                None => entry.completed(schema, path, its, stored),
+                Some(_) if old.vouches(entry, rules, digester, stored) => entry.clone(),
+                Some(_) if entry.basis == Basis::Applied && basis == Basis::Inferred => {
+                    entry.bypassed(digester, [tree(stored).as_ref(), tree(prior).as_ref()])
                 }
-            });
+                Some(_) => Entry::standing_in(tree(stored), basis),
+            };
+            if !entry.attempts.is_empty() {
+                let live = state_tree(schema, its, prior);
+                entry.settle(its, Evidence::ReadAfterFailure, live.as_ref());
+            }
+            Entry { claimed: false, ..entry }
+        });
         // Another policy's entries stay. Their seals will tell if they have fallen behind.
         record.only_for(OwnedPath::recorded(rules), old)
+    }
+
+    /// Whether `entry` is whole, and `state` is the one that trueplan last returned with it.
+    /// Another version of the provider gives that state another shape, so its seal can tell nothing.
+    fn vouches(
+        &self,
+        entry: &Entry,
+        rules: &Rules<'_>,
+        digester: &Digester<'_>,
+        state: &Value,
+    ) -> bool {
+        let holds = |seal: &String| *seal == entry.seal_for(&rules.schema, digester, state);
+        entry.seal.as_ref().is_none_or(holds)
+            || self.schema.as_ref().is_some_and(|then| then != rules.fingerprint())
     }
 
     /// What `history` can vouch for about `prior`, with an entry for every path. It is for asking
@@ -181,54 +181,70 @@ impl Record {
         prior: &Value,
         salt: &Salt,
     ) -> Self {
-        let (schema, old) = (&rules.schema, history.record());
-        let salt = old.map_or(salt, Self::salt);
+        let schema = &rules.schema;
+        let blank = Self { salt: salt.clone(), ..Self::default() };
+        let old = history.record().unwrap_or(&blank);
         let entry = |path: OwnedPath<'_>| {
-            let (name, digester) = (path.name(), Digester::new(salt, &path));
-            let entry = old.and_then(|old| old.paths.get(&name));
-            let entry = entry
-                .filter(|entry| entry.seal.is_none() || entry.goes_with(schema, &digester, prior));
-            let blank = || match digester.of_state(schema, prior) {
-                Some(_) => Entry { basis: Basis::Missing, ..Entry::default() },
-                None => Entry::default(),
+            let (name, digester) = (path.name(), old.digester(&path));
+            let mut entry = match old.paths.get(&name) {
+                Some(entry) if old.vouches(entry, rules, &digester, prior) => entry.clone(),
+                _ if digester.of_state(schema, prior).is_none() => Entry::new(),
+                _ => Entry { basis: Basis::Missing, ..Entry::new() },
             };
-            (name, entry.cloned().unwrap_or_else(blank))
+            if !entry.tried.is_empty() {
+                entry.doubt_tried(&digester, state_tree(schema, &digester, prior).as_ref());
+            }
+            entry.claimed |= !entry.attempts.is_empty();
+            entry.settle(&digester, Evidence::None, None);
+            (name, entry)
         };
-        Self { salt: salt.clone(), paths: OwnedPath::recorded(rules).map(entry).collect() }
+        let paths = OwnedPath::recorded(rules).map(entry).collect();
+        Self { salt: old.salt.clone(), schema: None, paths }
     }
 
     /// This [trusted](Self::trusted) record after an apply that succeeded.
     pub(super) fn delivered(&self, rules: &Rules<'_>, delivery: &Delivery<'_>) -> Self {
         Self::of(rules, &self.salt, delivery.actual, |path, digester| {
-            let past = self.past(path);
-            let bounds = delivery.bounds.iter().filter(|(name, _)| *name == path.name());
-            Entry {
-                applied: delivery.configured(path, digester, &past),
-                planned: delivery.derived(path, digester, &past.of_plan()),
-                bounds: bounds.map(|(_, text)| digester.digest("bounds", text)).collect(),
-                ..Entry::default()
-            }
+            delivery.entry(path, digester, &self.entry(path))
         })
     }
 
     /// This [trusted](Self::trusted) record after an apply that failed. Its state may claim what
-    /// never landed, so nothing counts as applied that did not before.
-    pub(super) fn failed(&self, rules: &Rules<'_>, delivery: &Delivery<'_>) -> Self {
+    /// never landed, so only `live`, the object as it has been read since, proves anything.
+    pub(super) fn failed(
+        &self,
+        rules: &Rules<'_>,
+        delivery: &Delivery<'_>,
+        live: Option<&Value>,
+    ) -> Self {
         let schema = &rules.schema;
-        Self::of(rules, &self.salt, delivery.actual, |path, digester| {
-            let (mut entry, past) = (self.entry(path), self.past(path));
-            let arrived = delivery.configured(path, digester, &past);
-            let tried = Tree::merge(digester.of(schema, delivery.written), arrived);
-            if tried != entry.applied && !entry.attempts.contains(&tried) {
-                if entry.attempts.is_empty() {
-                    entry.untouched = digester.of_state(schema, delivery.prior);
-                }
-                entry.attempts.push(tried);
-                entry.attempts.drain(..entry.attempts.len().saturating_sub(MAX_ATTEMPTS));
-            }
-            if entry.planned != delivery.derived(path, digester, &past.of_plan()) {
+        Self::of(rules, &self.salt, delivery.actual, |path, current| {
+            let (mut entry, digester) = (self.entry(path), &self.digester(path));
+            if entry.planned != delivery.entry(path, current, &entry).planned {
                 entry.planned = None;
             }
+            entry.attempt(
+                delivery.written_tree(digester),
+                state_tree(schema, digester, delivery.prior),
+            );
+            if let Some(live) = live {
+                let live = state_tree(schema, digester, live);
+                entry.settle(digester, Evidence::ReadAfterFailure, live.as_ref());
+            }
+            entry
+        })
+    }
+
+    /// This [trusted](Self::trusted) record if `written` may or may not come to be applied, with
+    /// nothing to do. Whatever it edits is then in doubt.
+    pub(super) fn undecided(&self, rules: &Rules<'_>, delivery: &Delivery<'_>) -> Self {
+        Self::of(rules, &self.salt, delivery.actual, |path, current| {
+            let (mut entry, digester) = (self.entry(path), &self.digester(path));
+            if entry.planned != delivery.entry(path, current, &entry).planned {
+                entry.planned = None;
+            }
+            entry.attempts.push(delivery.written_tree(digester));
+            entry.settle(digester, Evidence::None, None);
             entry
         })
     }
@@ -238,7 +254,7 @@ impl Record {
     /// A provider's plan often repeats the live value, so a change of that alone does not count.
     pub(super) fn is_behind(&self, newer: &Self, path: &OwnedPath<'_>) -> bool {
         let (old, new) = (self.entry(path), newer.entry(path));
-        (old.basis, &old.applied, &old.attempts) != (new.basis, &new.applied, &new.attempts)
+        (old.basis, &old.applied, &old.tried) != (new.basis, &new.applied, &new.tried)
             || (old.planned.is_none() && new.planned.is_some())
     }
 
@@ -253,21 +269,17 @@ impl Record {
     }
 
     pub(super) fn digester<'a>(&'a self, path: &'a OwnedPath<'a>) -> Digester<'a> {
-        Digester::new(&self.salt, path)
+        let mut digester = Digester::new(&self.salt, path);
+        digester.counts_empty = self.paths.get(&path.name()).is_none_or(|it| it.counts_empty);
+        digester
     }
 
     pub(super) fn past(&self, path: &OwnedPath<'_>) -> Past<'_> {
-        self.paths.get(&path.name()).map_or(Past::nothing(Basis::Missing), |entry| Past {
-            basis: entry.basis,
-            applied: entry.applied.as_ref(),
-            planned: entry.planned.as_ref(),
-            untouched: entry.untouched.as_ref(),
-            attempts: entry.attempts.iter().map(Option::as_ref).collect(),
-        })
+        self.paths.get(&path.name()).map_or(Past::nothing(Basis::Missing), Entry::past)
     }
 
     fn entry(&self, path: &OwnedPath<'_>) -> Entry {
-        self.paths.get(&path.name()).cloned().unwrap_or_default()
+        self.paths.get(&path.name()).cloned().unwrap_or_else(Entry::new)
     }
 
     /// A record to store with `state`. A path that is neither set nor live needs no entry, since
@@ -281,53 +293,33 @@ impl Record {
         let sealed = |path: OwnedPath<'_>| {
             let digester = Digester::new(salt, &path);
             let entry = Entry { seal: None, ..entry(&path, &digester) };
-            if entry == Entry::default() && digester.of_state(&rules.schema, state).is_none() {
+            if entry == Entry::new() && digester.of_state(&rules.schema, state).is_none() {
                 return None;
             }
             let seal = Some(entry.seal_for(&rules.schema, &digester, state));
             Some((path.name(), Entry { seal, ..entry }))
         };
-        Self { salt: salt.clone(), paths: OwnedPath::recorded(rules).filter_map(sealed).collect() }
+        let paths = OwnedPath::recorded(rules).filter_map(sealed).collect();
+        Self { salt: salt.clone(), schema: Some(rules.fingerprint().clone()), paths }
     }
 }
 
-impl Entry {
-    /// What a stored state can tell. Where it has nothing, nothing was configured.
-    fn standing_in(schema: &Block, digester: &Digester<'_>, stored: &Value, basis: Basis) -> Self {
-        let applied = digester.of_state(schema, &with_default_keys(schema, stored, stored));
-        let basis = if applied.is_some() { basis } else { Basis::Applied };
-        Self { basis, applied, ..Self::default() }
-    }
+fn state_tree(schema: &Block, digester: &Digester<'_>, state: &Value) -> Option<Tree> {
+    digester.of_state(schema, &with_default_keys(schema, state, state))
+}
 
-    /// An entry of version 1, with the entries that `stored` shows to be Terraform's own.
-    fn completed(
-        &self,
-        schema: &Block,
-        path: &OwnedPath<'_>,
-        digester: &Digester<'_>,
-        stored: &Value,
-    ) -> Self {
-        let unset = stored.map_children(schema.root(), |value, _| Value::Null(value.ty()));
-        let defaults = digester.of(schema, &with_default_keys(schema, &unset, stored));
-        let mut applied = self.applied.clone();
-        if let (Some(applied), Some(stored)) = (&mut applied, digester.of_state(schema, stored)) {
-            applied.add_names(&stored);
-            if path.elements {
-                applied.add_respelt(&stored);
-            }
-        }
-        Self { applied: Tree::merge(applied, defaults), ..self.clone() }
-    }
-
-    fn seal_for(&self, schema: &Block, digester: &Digester<'_>, state: &Value) -> String {
-        let Self { basis, applied, planned, attempts, untouched, .. } = self;
-        let gist = digester.gist(schema, &with_default_keys(schema, state, state));
-        let all = (basis, applied, planned, attempts, untouched, gist);
-        digester.digest("seal", &serde_json::to_string(&all).unwrap_or_default())
-    }
-
-    /// Whether this entry is whole, and `state` is the one that trueplan last returned with it.
-    fn goes_with(&self, schema: &Block, digester: &Digester<'_>, state: &Value) -> bool {
-        self.seal == Some(self.seal_for(schema, digester, state))
+#[cfg(test)]
+impl Record {
+    /// This record as format version 2 would have held it, as far as its trees allow.
+    pub fn as_version_2(&self) -> Self {
+        let older = |entry: &Entry| {
+            let mut trees = [&entry.applied, &entry.planned].into_iter().flatten();
+            let counts_empty =
+                trees.any(|tree| serde_json::to_string(tree).unwrap().contains("[]"));
+            Entry { counts_empty, ..entry.clone() }
+        };
+        let paths = self.paths.iter().filter(|(name, _)| !name.starts_with("text of "));
+        let paths = paths.map(|(name, entry)| (name.clone(), older(entry))).collect();
+        Self { salt: self.salt.clone(), schema: None, paths }
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Closeness, Digester, Tree};
 use crate::engine::truth::Truth;
 use crate::engine::walk::pairing::Keying;
-use crate::engine::walk::site::Site;
+use crate::engine::walk::site::{Site, Walk};
 use crate::value::{Number, Step, Value};
 
 /// Where the knowledge of what was last applied comes from.
@@ -29,16 +29,18 @@ impl Basis {
     pub fn is_applied(&self) -> bool {
         *self == Self::Applied
     }
+
+    pub fn is_inferred(self) -> bool {
+        matches!(self, Self::Inferred | Self::Imported)
+    }
 }
 
 /// What the record says about one site. The trees are those of the record's entry.
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub struct Past<'r> {
     pub basis: Basis,
     pub applied: Option<&'r Tree>,
     pub planned: Option<&'r Tree>,
-    pub untouched: Option<&'r Tree>,
-    pub attempts: Vec<Option<&'r Tree>>,
 }
 
 /// What the record says about the entries of one collection.
@@ -49,13 +51,11 @@ pub struct PastEntries<'r> {
     pub untraced: Vec<bool>,
     /// An entry without a key is no longer live as it was applied, so any of the live ones may be it.
     pub lost: bool,
-    /// A failed apply had the configured entries in another order, which may have landed.
-    pub reordered: bool,
 }
 
 impl<'r> Past<'r> {
     pub fn nothing(basis: Basis) -> Self {
-        Self { basis, applied: None, planned: None, untouched: None, attempts: Vec::new() }
+        Self { basis, applied: None, planned: None }
     }
 
     /// The past of what the provider planned, to be asked as that of the configuration is.
@@ -67,8 +67,16 @@ impl<'r> Past<'r> {
     /// Whether the configuration is known to have set this attribute. A stored state cannot say,
     /// since it holds defaults too.
     pub fn was_set(&self) -> bool {
-        (self.basis == Basis::Applied && self.applied.is_some())
-            || self.attempts.iter().any(Option::is_some)
+        match self.basis {
+            Basis::Applied => self.applied.is_some(),
+            Basis::Inferred | Basis::Imported => self.was_undelivered(),
+            Basis::Missing => false,
+        }
+    }
+
+    /// Whether the ledger shows that something was written here and delivered.
+    pub fn was_delivered(&self) -> bool {
+        self.basis == Basis::Applied && self.applied.is_some_and(Tree::has_known)
     }
 
     pub fn may_have_been_set(&self) -> bool {
@@ -77,7 +85,7 @@ impl<'r> Past<'r> {
 
     /// Whether the configuration had this key or element, or may have had.
     pub fn may_have_had_entry(&self) -> bool {
-        self.basis == Basis::Missing || self.applied.is_some() || self.was_set()
+        self.basis == Basis::Missing || self.applied.is_some()
     }
 
     /// Whether this entry had no value. Version 1 recorded a key whose value is null so.
@@ -87,6 +95,10 @@ impl<'r> Past<'r> {
 
     pub fn was_undelivered(&self) -> bool {
         self.applied.is_some_and(Tree::is_unknown)
+    }
+
+    pub fn is_in_doubt(&self) -> bool {
+        self.applied.is_some_and(Tree::has_unknown)
     }
 
     /// Whether the element that was last applied at this index had another name than `element`.
@@ -118,7 +130,7 @@ impl<'r> Past<'r> {
         let is = |value: &Value| digester.for_states().whole(site, value).as_ref() == self.applied;
         // The legacy SDK stores null as a zero value, and plans either.
         let zeros = [Value::null(), false.into(), Number::from(0).into()];
-        matches!(self.basis, Basis::Inferred | Basis::Imported)
+        self.basis.is_inferred()
             && !planned.has_unknown()
             && (is(planned)
                 || (site.config.value.is_null() && planned.is_zero() && zeros.iter().any(is)))
@@ -133,8 +145,7 @@ impl<'r> Past<'r> {
         !planned.has_unknown() && digester.whole(site, planned).as_ref() == self.applied
     }
 
-    /// Whether config at `site` is what was last applied, and does not take back a failed apply that
-    /// may have landed.
+    /// Whether config at `site` is what was last delivered.
     pub fn is_unedited(&self, digester: &Digester<'_>, site: &Site<'_>) -> Truth {
         let config = digester.whole(site, site.config.value);
         if site.config.value.has_unknown() {
@@ -143,35 +154,22 @@ impl<'r> Past<'r> {
             return Truth::Unknown.and(may_be.into());
         }
         let live = || digester.for_states().whole(site, site.prior.value);
-        let may_have_landed = |attempt: &Option<&Tree>| {
-            *attempt != self.applied
-                && (live().as_ref() != self.untouched
-                    || Tree::holds(live().as_ref(), *attempt, Closeness::MoreAttributes))
-        };
         // A value that is still as it was stored has no owner to blame the difference on.
         let is_stored = self.basis != Basis::Applied && live().as_ref() == self.applied;
-        // An entry that holds an empty collection is recorded as being there, and no more.
-        let is_hollow = config.is_none() && self.was_bare() && !site.prior.value.is_empty();
-        let is_same = self.is(config.as_ref())
-            || (is_hollow && self.basis == Basis::Applied)
-            || (site.planned.present && self.stored_is_planned(digester, site));
-        (is_same && !is_stored && !self.attempts.iter().any(may_have_landed)).into()
+        let is_same = match config {
+            // An entry that holds nothing is recorded as being there, and no more.
+            None if site.node.attribute.is_none() => self.was_bare(),
+            _ => self.is(config.as_ref()),
+        };
+        let is_same = is_same || (site.planned.present && self.stored_is_planned(digester, site));
+        (is_same && !is_stored).into()
     }
 
     /// The past of `child`, an attribute of the object that this is the past of.
     pub fn attribute(&self, child: &Site<'_>) -> Self {
         let name = child.path.last().and_then(Step::name);
-        let field = |tree: Option<&'r Tree>| match tree? {
-            Tree::Attributes(attributes) => attributes.get(name?),
-            _ => None,
-        };
-        Self {
-            basis: self.basis,
-            applied: field(self.applied),
-            planned: field(self.planned),
-            untouched: field(self.untouched),
-            attempts: self.attempts.iter().copied().map(field).collect(),
-        }
+        let field = |tree: Option<&'r Tree>| tree?.attribute(name?);
+        Self { basis: self.basis, applied: field(self.applied), planned: field(self.planned) }
     }
 
     pub fn entries(
@@ -182,38 +180,33 @@ impl<'r> Past<'r> {
     ) -> PastEntries<'r> {
         let keys: Vec<String> = children.iter().map(|child| digester.key(child, keying)).collect();
         let (applied, lost) = locate(digester, self.applied, children, &keys);
-        let entry = |tree: Option<&'r Tree>, index: Option<usize>| {
-            Some(&Tree::entries(tree).get(index?)?.1)
-        };
-        let entries = |tree: Option<&'r Tree>| {
-            let found = tree.map(|_| locate(digester, tree, children, &keys).0);
-            found.into_iter().flatten().map(move |index| entry(tree, index))
-        };
-        let (mut planned, mut untouched) = (entries(self.planned), entries(self.untouched));
-        let mut attempts: Vec<_> = self.attempts.iter().copied().map(entries).collect();
-        let reordered = self.attempts.iter().any(|attempt| {
-            let found = locate(digester, *attempt, children, &keys).0.into_iter().zip(children);
-            !found
-                .filter(|(_, child)| child.config.present)
-                .filter_map(|(index, _)| index)
-                .is_sorted()
-        });
+        let (planned, _) = locate(digester, self.planned, children, &keys);
         let untraced = keys
             .iter()
             .zip(&applied)
             .map(|(key, index)| key.is_empty() && index.is_none() && self.applied.is_some())
             .collect();
-        let each = applied.into_iter().map(|index| {
-            let past = Self {
-                basis: self.basis,
-                applied: entry(self.applied, index),
-                planned: planned.next().flatten(),
-                untouched: untouched.next().flatten(),
-                attempts: attempts.iter_mut().map(|attempt| attempt.next().flatten()).collect(),
-            };
-            (past, index)
+        let each = applied.into_iter().zip(planned).map(|(index, planned)| {
+            let applied = self.applied.and_then(|tree| tree.entry(index));
+            let planned = self.planned.and_then(|tree| tree.entry(planned));
+            (Self { basis: self.basis, applied, planned }, index)
         });
-        PastEntries { each: each.collect(), untraced, lost, reordered }
+        PastEntries { each: each.collect(), untraced, lost }
+    }
+
+    /// The past of each of `children`, which are those of `site` under `walk`.
+    pub fn children(
+        &self,
+        digester: &Digester<'_>,
+        walk: &Walk<'_>,
+        site: &Site<'_>,
+        children: &[Site<'_>],
+    ) -> Vec<Self> {
+        if site.node.has_fixed_names() {
+            return children.iter().map(|child| self.attribute(child)).collect();
+        }
+        let entries = self.entries(digester, &walk.keying(site), children).each;
+        entries.into_iter().map(|(past, _)| past).collect()
     }
 }
 
@@ -224,14 +217,23 @@ fn locate(
     children: &[Site<'_>],
     keys: &[String],
 ) -> (Vec<Option<usize>>, bool) {
+    if Tree::entries(tree).is_empty() {
+        return (vec![None; children.len()], false);
+    }
     let entries = Tree::entries(tree).iter().enumerate();
     // Where a key occurs more than once, its occurrences pair up in order.
     let mut by_key: HashMap<&str, VecDeque<usize>> = HashMap::new();
     for (at, (key, _)) in entries.clone().filter(|(_, (key, _))| !key.is_empty()) {
         by_key.entry(key).or_default().push_back(at);
     }
-    let mut found: Vec<_> =
-        keys.iter().map(|key| by_key.get_mut(key.as_str())?.pop_front()).collect();
+    let find = |(child, key): (&Site<'_>, &String)| {
+        let indexes = by_key.get_mut(key.as_str())?;
+        // Live elements that share an identity share its past.
+        let has_identity =
+            matches!(child.path.last(), Some(Step::Element { identity: Some(_), .. }));
+        if has_identity { indexes.front().copied() } else { indexes.pop_front() }
+    };
+    let mut found: Vec<_> = children.iter().zip(keys).map(find).collect();
     let mut keyless: Vec<(usize, &Tree)> =
         entries.filter(|(_, (key, _))| key.is_empty()).map(|(at, (_, tree))| (at, tree)).collect();
     let mut lost = false;

@@ -2,7 +2,7 @@
 
 use crate::engine::selection::Rules;
 use crate::engine::walk::site::{Compared, Shape, Site, Walk};
-use crate::policy::{Kind, Own, Rule, may_overlap};
+use crate::policy::{Decode, Kind, Own, Rule, may_overlap};
 use crate::value::{Block, NULL, Pattern, Progress, Selector, Value};
 
 /// One path of one rule.
@@ -13,6 +13,8 @@ pub struct OwnedPath<'p> {
     pub pattern: Pattern,
     /// From `elements` rather than `attributes`.
     pub elements: bool,
+    /// From `decode`: it is about the text of a document, and not about what that holds.
+    pub is_text: bool,
     /// False under `on_edit = "keep"`, which needs no record.
     pub heeds_edits: bool,
 }
@@ -32,6 +34,7 @@ impl<'p> OwnedPath<'p> {
                     attributes: &own.attributes,
                     pattern,
                     elements,
+                    is_text: false,
                     heeds_edits: elements || !own.keep_on_edit,
                 }
             },
@@ -46,7 +49,24 @@ impl<'p> OwnedPath<'p> {
     pub fn recorded(rules: &Rules<'p>) -> impl Iterator<Item = Self> {
         Self::of(rules)
             .filter(|path| path.heeds_edits)
+            .chain(rules.owners().flat_map(|(rule, own)| Self::texts(rule, own)))
             .chain(rules.rules.iter().flat_map(|rule| Self::revealed(rule)))
+    }
+
+    /// The documents in which `rule` owns something. Two texts may differ and read alike.
+    pub fn texts(rule: &'p Rule, own: &'p Own) -> impl Iterator<Item = Self> {
+        let text = |decode: &'p Decode| {
+            let is_inside = |it: &Self| may_overlap(&decode.path, &it.pattern);
+            let inside = Self::all(rule, own).find(is_inside)?;
+            Some(Self {
+                pattern: decode.path.clone(),
+                elements: false,
+                is_text: true,
+                heeds_edits: true,
+                ..inside
+            })
+        };
+        rule.decode.iter().filter_map(text)
     }
 
     /// The paths of a `reveal` that the record follows.
@@ -55,8 +75,14 @@ impl<'p> OwnedPath<'p> {
             Kind::Reveal(reveal) if reveal.is_recorded() => &reveal.attributes[..],
             _ => &[],
         };
-        let path =
-            move |pattern| Self { rule, attributes, pattern, elements: false, heeds_edits: true };
+        let path = move |pattern| Self {
+            rule,
+            attributes,
+            pattern,
+            elements: false,
+            is_text: false,
+            heeds_edits: true,
+        };
         attributes.iter().cloned().map(path)
     }
 
@@ -78,10 +104,11 @@ impl<'p> OwnedPath<'p> {
             })
             .map(|key| format!(" by {}[*].{}", key.collection, key.identity))
             .collect();
-        let documents = self.rule.decode.iter().filter(|it| may_overlap(&it.path, &self.pattern));
+        let documents = self.decode().iter().filter(|it| may_overlap(&it.path, &self.pattern));
         let documents = documents.map(|it| format!(" with {} at {}", it.format.name(), it.path));
         let what = match self.rule.kind {
             Kind::Reveal(_) => "revealed ",
+            _ if self.is_text => "text of ",
             _ if self.elements => "elements of ",
             _ => "",
         };
@@ -90,8 +117,12 @@ impl<'p> OwnedPath<'p> {
 
     pub fn walk(&self, compared: Compared) -> Walk<'_> {
         let by_content = if self.elements { std::slice::from_ref(&self.pattern) } else { &[] };
-        let Rule { match_by, decode, .. } = self.rule;
-        Walk { by_content, decode, ..Walk::new(compared, match_by, self.attributes) }
+        let walk = Walk::new(compared, &self.rule.match_by, self.attributes);
+        Walk { by_content, decode: self.decode(), ..walk }
+    }
+
+    fn decode(&self) -> &'p [Decode] {
+        if self.is_text { &[] } else { &self.rule.decode }
     }
 
     /// Whether the path is about `entry` itself, and not about something inside it. `above` and

@@ -90,11 +90,11 @@ fn a_configuration_is_cut_down_to_the_path() {
         ("attributes = [rule[*].port]", "rule: [{name: a}, {port: 1}]", "{'rule':[['0',''],['1',{'port':'#'}]]}"),
         ("attributes = [rule[0].port]", "rule: [{port: 1}, {port: 1}]", "{'rule':[['0',{'port':'#'}],['1','']]}"),
         ("attributes = [rule[*].port]", "rule: [{name: a}]", "null"),
-        ("attributes = [rule[*].port]\nmatch_by = [rule[*].name]", "rule: [{name: a}, {name: b, port: 1}]", "{'rule':[['#',{'port':'#'}]]}"),
+        ("attributes = [rule[*].port]\nmatch_by = [rule[*].name]", "rule: [{name: a}, {name: b, port: 1}]", "{'rule':[['#',[]],['#',{'port':'#'}]]}"),
         ("elements = [rule]\nmatch_by = [rule[*].name]", "rule: [{name: a, port: 1}]", "{'rule':[['#','']]}"),
         ("elements = [rule[\"a\"]]\nmatch_by = [rule[*].name]", "rule: [{name: a}, {name: b}]", "{'rule':[['#','']]}"),
         ("attributes = [member[*].port]", "member: [{name: a, port: 1}]", "{'member':[['',{'name':'#','port':'#'}]]}"),
-        ("attributes = [site[*].port]", "site: {a: {name: a}, b: {port: 1}}", "{'site':[['#',{'port':'#'}]]}"),
+        ("attributes = [site[*].port]", "site: {a: {name: a}, b: {port: 1}}", "{'site':[['#',[]],['#',{'port':'#'}]]}"),
     ];
     let digests = regex::Regex::new("[A-Za-z0-9+/]{16}").unwrap();
     for (own, config, want) in table {
@@ -147,7 +147,7 @@ fn a_record_is_behind_one_that_knows_more_of_what_was_applied() {
         ("'applied': 'a', 'seal': 's'", "'applied': 'a'", false),
         ("'applied': 'a'", "'applied': 'b'", true),
         ("'applied': 'a', 'basis': 'inferred'", "'applied': 'a'", true),
-        ("'attempts': ['a']", "", true),
+        ("'tried': ['a']", "", true),
         ("", "'planned': 'p'", true),
         ("'planned': 'p'", "'planned': 'q'", false),
     ] {

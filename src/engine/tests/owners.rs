@@ -247,9 +247,18 @@ fn an_apply_without_trueplan_is_noticed() {
         apply size: 2
         is size: 2
         direct size: 3
+        apply size: 3
         live size: 7
         apply size: 3
         is size: 7
+    ");
+    // Its state may claim what never landed.
+    tell(SIZE, "
+        apply size: 2
+        direct size: 3
+        live size: 2
+        apply size: 3
+        is size: 3
     ");
 }
 

@@ -132,11 +132,13 @@ fn altered(history: &History, how: &str, rules: &Rules<'_>) -> History {
         ("unreadable", _) => History::Unreadable,
         ("lost", _) => History::Absent,
         ("blanked", _) => without(history.record().unwrap(), &["applied"]).into(),
-        ("1", "") => without(history.record().unwrap(), &["seal", "planned"]).migrated().into(),
+        ("1", "") => without(history.record().unwrap(), &["seal", "planned", "counts_empty"])
+            .migrated()
+            .into(),
         (_, config) => {
             let record =
                 Record::assumed(rules, [&object(config), &object(""), &object("")], &salt());
-            without(&record, &["seal"]).migrated().into()
+            without(&record, &["seal", "counts_empty"]).migrated().into()
         }
     }
 }

@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 
 use super::site::{Compared, Site, Walk, next_steps};
+use crate::engine::edit::Unmade;
 use crate::policy::{Decode, Format, Unreadable};
 use crate::value::{Block, MAX_DEPTH, NULL, Pattern, Position, Slot, Value, prefixes};
 
@@ -38,8 +39,9 @@ impl<'a> Documents<'a> {
     /// Those of a whole object; `None` if `walk` decodes nothing.
     pub fn of(root: &Site<'a>, walk: &Walk<'_>) -> Option<Self> {
         let schema = root.node.block().filter(|_| !walk.decode.is_empty())?;
-        let [config, prior, planned] =
-            [&root.config, &root.prior, &root.planned].map(|side| walk.open(schema, side.value));
+        let config = walk.open(schema, root.config.value);
+        let [prior, planned] = [&root.prior, &root.planned]
+            .map(|side| walk.open_like(schema, side.value, &config.value));
         Some(Self { schema, config, prior, planned })
     }
 
@@ -57,30 +59,48 @@ impl<'a> Documents<'a> {
 
 impl Walk<'_> {
     pub fn open(&self, schema: &Block, object: &Value) -> Opened {
+        self.open_like(schema, object, &NULL)
+    }
+
+    /// What equals the same part of `like`, which is open, shares its memory.
+    fn open_like(&self, schema: &Block, object: &Value, like: &Value) -> Opened {
         let (formats, unreadable) = Default::default();
         let mut opened = Opened { value: object.clone(), formats, unreadable };
         if !self.decode.is_empty() {
             let walk = Walk { compared: Compared::Config, ..*self };
             let paths: Vec<Pattern> = self.decode.iter().map(|it| it.path.clone()).collect();
             let root = Site::root(schema, object, &NULL, &NULL);
-            opened.value = walk.open_at(&root, &paths, &mut Vec::new(), &mut opened);
+            opened.value = walk.open_at(&root, (&paths, like), &mut Vec::new(), &mut opened);
         }
         opened
+    }
+
+    pub fn is_in_document(&self, site: &Site<'_>) -> bool {
+        let mut above = (1..site.path.len()).filter_map(|length| site.path.get(..length));
+        above.any(|path| Decode::format_at(self.decode, path).is_some())
     }
 
     fn open_at(
         &self,
         site: &Site<'_>,
-        paths: &[Pattern],
+        (paths, like): (&[Pattern], &Value),
         at: &mut Position,
         found: &mut Opened,
     ) -> Value {
         let mut value = site.config.value.clone();
         let format = Decode::format_at(self.decode, &site.path).filter(|_| at.len() < MAX_DEPTH);
-        match format.zip(value.as_str()).map(|(format, text)| (format, format.read(text))) {
+        let read = |(format, text): (Format, &str)| {
+            (format, format.open(text, like.at(at)).map(|it| it.value))
+        };
+        match format.zip(value.as_str()).map(read) {
             Some((format, Ok(document))) if document.is_container() => {
                 found.formats.insert(at.clone(), format);
-                return self.open_at(&site.alone(&document, Compared::Config), paths, at, found);
+                return self.open_at(
+                    &site.alone(&document, Compared::Config),
+                    (paths, like),
+                    at,
+                    found,
+                );
             }
             Some((_, Err(why))) => _ = found.unreadable.insert(at.clone(), why),
             _ => {}
@@ -89,7 +109,7 @@ impl Walk<'_> {
             let Some(slot) = child.path.last().map(Slot::from) else { continue };
             at.push(slot.clone());
             if let Some(part) = value.at_mut(&[slot]) {
-                *part = self.open_at(&child, paths, at, found);
+                *part = self.open_at(&child, (paths, like), at, found);
             }
             at.pop();
         }
@@ -98,18 +118,21 @@ impl Walk<'_> {
 }
 
 /// The text of a document once `change` has been made in `ours`, with `live` at hand. Where it comes
-/// out as the live document, it is the live text.
+/// out as the live document, it is the live text, unless ours `is_edited`.
 pub fn rewritten(
     format: Format,
     texts: [&Value; 2],
-    change: impl FnOnce(&Value, &Value) -> Option<Value>,
-) -> Option<Value> {
-    let [ours, live] = texts.map(Value::as_str);
-    let (ours, live) = (ours?, live?);
-    let live_document = format.read(live).ok()?;
-    let document = change(&format.read(ours).ok()?, &live_document)?;
-    match document == live_document {
-        true => Some(live.into()),
-        false => format.write(&document, ours, live).map(Value::from),
+    is_edited: bool,
+    change: impl FnOnce(&Value, &Value) -> Result<Value, Unmade>,
+) -> Result<Value, Unmade> {
+    let [Some(ours), Some(live_text)] = texts.map(Value::as_str) else {
+        return Err(Unmade::NoPlace);
+    };
+    let ours = format.open(ours, &NULL).map_err(|_| Unmade::NoPlace)?;
+    let live = format.open(live_text, &ours.value).map_err(|_| Unmade::NoPlace)?;
+    let document = change(&ours.value, &live.value)?;
+    match document == live.value && !is_edited {
+        true => Ok(live_text.into()),
+        false => ours.rewrite(&document, &live).map(Value::from).map_err(Unmade::Unwritable),
     }
 }

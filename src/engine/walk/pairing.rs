@@ -209,18 +209,25 @@ fn by_identity(pairs: &mut Pairs, parts: &[&Pattern], left: &[Value], right: &[V
             }
         }
     }
-    for (key, [left, right]) in holders {
-        if left.len() > 1 || right.len() > 1 {
+    for (key, [ours, theirs]) in holders {
+        // Elements that share an identity can be followed if only `right` has them, or both have the same.
+        let are_same = || {
+            let [ours, theirs] = [(&ours, left), (&theirs, right)]
+                .map(|(indexes, items)| indexes.iter().map(|at| items.get(*at)));
+            ours.eq(theirs)
+        };
+        if (ours.len() > 1 || theirs.len() > 1) && !ours.is_empty() && !are_same() {
             continue;
         }
         let identity: Text = key.join(",").into();
-        let named = left.first().and_then(|at| pairs.left.get_mut(*at)).into_iter();
-        for element in named.chain(right.first().and_then(|at| pairs.right.get_mut(*at))) {
-            (element.identity, element.nameless) = (Some(identity.clone()), false);
+        for (indexes, elements) in [(&ours, &mut pairs.left), (&theirs, &mut pairs.right)] {
+            for at in indexes {
+                if let Some(element) = elements.get_mut(*at) {
+                    (element.identity, element.nameless) = (Some(identity.clone()), false);
+                }
+            }
         }
-        if let (Some(a), Some(b)) = (left.first(), right.first()) {
-            pairs.join(*a, *b);
-        }
+        ours.into_iter().zip(theirs).for_each(|(a, b)| pairs.join(a, b));
     }
 }
 

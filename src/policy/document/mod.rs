@@ -4,8 +4,6 @@ mod anchors;
 mod outline;
 mod pairing;
 mod parts;
-#[cfg_attr(not(test), allow(dead_code, reason = "the engine does not call it yet"))]
-mod rest;
 mod scalar;
 mod scan;
 mod writer;

@@ -3,7 +3,7 @@ use serde_json::{Value as Json, json};
 
 use super::Format::{self, Json as JSON, Yaml as YAML};
 use super::{Unreadable, Unwritable};
-use crate::value::{NULL, Slot, Value};
+use crate::value::{NULL, Value};
 
 /// Each row is the configured text, the live text, and what is written for the value of that last.
 fn assert_writes(format: Format, rows: &[(&str, &str, &str)]) {
@@ -191,22 +191,6 @@ fn what_cannot_be_written_is_refused_by_its_cause() {
     }
     assert_eq!(YAML.write(&NULL, "a: [", "a: 1"), None);
     assert_eq!(JSON.write(&Value::unknown(crate::value::Type::String), "1", "2"), None);
-}
-
-#[test]
-fn the_rest_leaves_out_only_what_no_other_place_shares() {
-    let owned = [vec![Slot::Field("a".into()), Slot::Item(0)], vec![Slot::Field("b".into())]];
-    for (format, one, other, are_alike) in [
-        (JSON, r#"{"a":[1,2],"b":{"c":3}}"#, r#"{"a":["x",2],"b":null}"#, true),
-        (JSON, r#"{"a":[1,3.1]}"#, r#"{"a":[1,3.10]}"#, false),
-        (YAML, "a:\n- 1 # c\nb:\n", "a:\n- [2] # c\nb: x\n", true),
-        (YAML, "b: 1\n", "b: 1 # c\n", false),
-        (YAML, "b: &x 1\nc: *x\n", "b: &x 2\nc: *x\n", false),
-        (YAML, "a: &x [1]\nc: *x\n", "a: &x [2]\nc: *x\n", false),
-    ] {
-        let rest = |text| format.open(text, &NULL).unwrap().rest(&owned).unwrap();
-        assert_eq!(rest(one) == rest(other), are_alike, "{one}");
-    }
 }
 
 #[test]

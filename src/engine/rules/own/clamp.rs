@@ -139,7 +139,7 @@ impl Keeper<'_, '_, '_> {
         let drift = match site.doubtful {
             true => Truth::Unknown,
             false if site.is_left_to_provider() => (!past.was_set()).into(),
-            false if is_as_stored() && past.attempts.is_empty() => Truth::Yes,
+            false if is_as_stored() => Truth::Yes,
             false => self.is_drift(site, past),
         };
         self.clamp(site, drift);
@@ -163,7 +163,7 @@ impl Keeper<'_, '_, '_> {
         if !wanted.may_hold()
             || site.config.value.is_unknown()
             || site.node.attribute.is_some_and(|attribute| !attribute.configurable)
-            || self.proposer.revealed.overlap(site, Reach::Content)
+            || self.proposer.is_wanted(site, Reach::Content)
         {
             return;
         }

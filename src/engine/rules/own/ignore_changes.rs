@@ -84,10 +84,7 @@ pub fn look_behind<'p>(planner: &mut Planner<'_, 'p, impl Provider>) {
     for stop in stops.into_vec().into_iter().filter(|stop| is_ignored(&stop.place)) {
         let detail = match stop.obstacle {
             Obstacle::Edit => SWALLOWED,
-            Obstacle::InferredEdit => {
-                planner.pending.handed.insert(stop.place.clone());
-                HANDED
-            }
+            Obstacle::InferredEdit => HANDED,
             _ => continue,
         };
         let mut report = Report::warning(stop.rule, detail);

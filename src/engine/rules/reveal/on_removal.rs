@@ -131,7 +131,7 @@ fn removed<'a>(root: &Site<'a>, path: &OwnedPath<'_>, record: &Record) -> Vec<Re
     )];
     while let Some((Removed { site, at }, progress, past)) = waiting.pop() {
         let (config, prior, planned) = (site.config.value, site.prior.value, site.planned.value);
-        if !past.was_set() || !progress.is_live() || prior.is_null() || config.is_unknown() {
+        if !past.was_delivered() || !progress.is_live() || prior.is_null() || config.is_unknown() {
             continue;
         }
         let is_gone = config.is_null() || (config.is_empty() && site.node.blocks().is_some());
@@ -145,15 +145,7 @@ fn removed<'a>(root: &Site<'a>, path: &OwnedPath<'_>, record: &Record) -> Vec<Re
         }
         let kept = if planned.is_unknown() { &site.prior } else { &site.planned };
         let children = walk.children(&Site { planned: kept.clone(), ..site.clone() }, |_| true);
-        let pasts: Vec<Past<'_>> = match site.node.has_fixed_names() {
-            true => children.iter().map(|child| past.attribute(child)).collect(),
-            false => past
-                .entries(&digester, &walk.keying(&site), &children)
-                .each
-                .into_iter()
-                .map(|(past, _)| past)
-                .collect(),
-        };
+        let pasts = past.children(&digester, &walk, &site, &children);
         for (child, past) in children.into_iter().zip(pasts).rev() {
             let slot = match child.path.last().map(Slot::from) {
                 Some(Slot::Item(_)) if is_gone && prior.items().len() == 1 => Some(Slot::Item(0)),

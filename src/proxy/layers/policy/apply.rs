@@ -24,6 +24,7 @@ use crate::value::{Text, Value};
 struct Target<'a> {
     covered: &'a Covered,
     addresses: Vec<Text>,
+    asker: Asker<'a>,
 }
 
 impl PolicyLayer {
@@ -56,8 +57,9 @@ impl PolicyLayer {
         if let Some(covered) = covered.filter(is_concerned) {
             let prior = Encoded::value(&request.prior, &covered.rules.ty)?;
             let addresses = self.locator.addresses(covered, &prior).await?;
-            let (prepared, splice) = self.prepare(covered, &request, prior, &private, next).await?;
-            let target = Target { covered, addresses };
+            let mut target =
+                Target { covered, addresses, asker: self.asker(covered, &request, next)? };
+            let (prepared, splice) = prepare(&mut target, &request, prior, &private).await?;
             self.tell(&call, &target, &prepared.sent.prior, &prepared.reports, &mut diagnostics)?;
             if Diagnostic::any_error(&diagnostics) {
                 return Ok(with_diagnostics(Method::Apply, &diagnostics));
@@ -76,59 +78,29 @@ impl PolicyLayer {
             _ => return Ok(reply),
         };
         let mut splice = Splice::default();
-        let concluded =
-            self.conclude(&call, rewritten, &message, &mut private, &mut splice, &mut diagnostics);
+        let concluded = self
+            .conclude(&call, rewritten, &message, &mut private, &mut splice, &mut diagnostics)
+            .await;
         diagnostics.extend(concluded.err().map(|error| Diagnostic::failure(&error)));
         add_diagnostics(&mut splice, Method::Apply, &diagnostics);
         Ok(private.restore(Method::Apply, reply.copy(), splice).unwrap_or(reply))
     }
 
-    /// The engine's preparation, and the changes that it needs in the call.
-    async fn prepare(
+    fn asker<'a>(
         &self,
-        covered: &Covered,
+        covered: &'a Covered,
         request: &messages::ApplyRequest,
-        prior: Value,
-        private: &Private,
-        next: &Stack,
-    ) -> Result<(Prepared<'static>, Splice)> {
-        use messages::ApplyRequest as Fields;
-        let (rules, protocol) = (&covered.rules, self.catalog.protocol);
-        let value = |field| Encoded::value(field, &rules.ty);
-        let given = ApplyRequest {
-            prior,
-            config: value(&request.config)?,
-            planned: value(&request.planned)?,
-        };
-        let Fields { type_name, private: theirs, meta, identity, .. } = request.clone();
-        let plan =
-            PlanRequest { type_name, private: theirs, meta, identity, ..PlanRequest::default() };
+        next: &'a Stack,
+    ) -> Result<Asker<'a>> {
+        let messages::ApplyRequest { type_name, private, meta, identity, .. } = request.clone();
+        let plan = PlanRequest { type_name, private, meta, identity, ..PlanRequest::default() };
+        let protocol = self.catalog.protocol;
         let plan = Call::new(Method::Plan, protocol, plan.encode_to_vec().into())?;
-        let mut asker = Asker::new(rules, plan, None, protocol, next);
-        let (history, pending) = (private.history(), private.pending.clone());
-        let prepared =
-            engine::prepare(rules, given.clone(), history, pending, new_salt()?, &mut asker)
-                .await?;
-
-        let mut splice = Splice::default();
-        for (field, old, new) in [
-            (Fields::PRIOR, &given.prior, &prepared.sent.prior),
-            (Fields::PLANNED, &given.planned, &prepared.sent.planned),
-            (Fields::CONFIG, &given.config, &prepared.sent.config),
-        ] {
-            if old != new {
-                splice.set(field, &Encoded::of(new, &rules.ty)?.encode_to_vec());
-            }
-        }
-        if let Some(question) = &prepared.asked {
-            let reply = asker.exchange(question)?.reply.message()?.unwrap_or_default();
-            splice.set(Fields::PRIVATE, &decode::<PlanReply>(&reply)?.private);
-        }
-        Ok((prepared, splice))
+        Ok(Asker::new(&covered.rules, plan, None, protocol, next))
     }
 
     /// Checks the result and gives `private` the next record. What was done before a failure holds.
-    fn conclude(
+    async fn conclude(
         &self,
         call: &Call,
         rewritten: Option<(Target<'_>, Prepared<'static>)>,
@@ -143,11 +115,12 @@ impl PolicyLayer {
         if !failed || Encoded::is_null(&reply.actual) {
             private.set_history(History::Absent);
         }
-        let Some((target, prepared)) = rewritten else { return Ok(()) };
+        let Some((mut target, prepared)) = rewritten else { return Ok(()) };
         let covered = target.covered;
         let actual = Encoded::value(&reply.actual, &covered.rules.ty)?;
         let mut result = Applied { actual: actual.clone(), failed, legacy: reply.legacy };
-        let (history, reports) = prepared.conclude(&covered.rules, &mut result)?;
+        let (history, reports) =
+            prepared.conclude(&covered.rules, &mut result, &mut target.asker).await?;
         private.set_history(history);
         if result.actual != actual {
             splice.set(
@@ -164,7 +137,7 @@ impl PolicyLayer {
     fn tell(
         &self,
         call: &Call,
-        Target { covered, addresses }: &Target<'_>,
+        Target { covered, addresses, .. }: &Target<'_>,
         state: &Value,
         reports: &[Report<'_>],
         diagnostics: &mut Vec<Diagnostic>,
@@ -175,6 +148,39 @@ impl PolicyLayer {
         diagnostics.extend(self.reporter.diagnostics(&subject, reports));
         self.reporter.record(&subject, reports)
     }
+}
+
+/// The engine's preparation, and the changes that it needs in the call.
+async fn prepare(
+    Target { covered, asker, .. }: &mut Target<'_>,
+    request: &messages::ApplyRequest,
+    prior: Value,
+    private: &Private,
+) -> Result<(Prepared<'static>, Splice)> {
+    use messages::ApplyRequest as Fields;
+    let rules = &covered.rules;
+    let value = |field| Encoded::value(field, &rules.ty);
+    let given =
+        ApplyRequest { prior, config: value(&request.config)?, planned: value(&request.planned)? };
+    let (history, pending) = (private.history(), private.pending.clone());
+    let prepared =
+        engine::prepare(rules, given.clone(), history, pending, new_salt()?, asker).await?;
+
+    let mut splice = Splice::default();
+    for (field, old, new) in [
+        (Fields::PRIOR, &given.prior, &prepared.sent.prior),
+        (Fields::PLANNED, &given.planned, &prepared.sent.planned),
+        (Fields::CONFIG, &given.config, &prepared.sent.config),
+    ] {
+        if old != new {
+            splice.set(field, &Encoded::of(new, &rules.ty)?.encode_to_vec());
+        }
+    }
+    if let Some(question) = &prepared.asked {
+        let reply = asker.exchange(question)?.reply.message()?.unwrap_or_default();
+        splice.set(Fields::PRIVATE, &decode::<PlanReply>(&reply)?.private);
+    }
+    Ok((prepared, splice))
 }
 
 /// What Terraform makes of an apply whose provider died, as a reply that can carry the record.

@@ -36,7 +36,7 @@ impl<'p> Keeper<'_, '_, 'p> {
             |list: &Value| HashSet::<_>::from_iter(list.items()).len() < list.items().len();
         (repeats(ours) || repeats(live))
             && !live.children().any(Value::is_container)
-            && !past.keys().eq(self.digester.member_keys(ours))
+            && (past.is_in_doubt() || !past.keys().eq(self.digester.member_keys(ours)))
     }
 
     /// Keeps what the owner put before and after the elements that were last applied, if those
@@ -49,7 +49,7 @@ impl<'p> Keeper<'_, '_, 'p> {
         }
         let starts: Vec<usize> =
             starts_of(&recorded, &live).take(if recorded.is_empty() { 1 } else { 2 }).collect();
-        let is_sure = self.acts.holds() && self.own.keep_if.is_none() && past.attempts.is_empty();
+        let is_sure = self.acts.holds() && self.own.keep_if.is_none() && !past.is_in_doubt();
         let (&[start], true, Some(from)) =
             (starts.as_slice(), is_sure, list.prior.position.clone())
         else {
@@ -107,9 +107,8 @@ impl<'p> Keeper<'_, '_, 'p> {
         if let Some(entry) = ours.first().filter(|_| shuffled && order == Order::Edited) {
             self.doubt(site, &Past::nothing(entry.past.basis));
         }
-        let reorder = shuffled
-            && order == Order::Unedited
-            && !self.proposer.revealed.overlap(site, Reach::Order);
+        let reorder =
+            shuffled && order == Order::Unedited && !self.proposer.is_wanted(site, Reach::Order);
         // An unknown may turn out to repeat a member, and the order is then no longer the owner's.
         let doubtful =
             doubtful || (reorder && site.config.value.items().iter().any(Value::is_unknown));
@@ -118,7 +117,7 @@ impl<'p> Keeper<'_, '_, 'p> {
             return;
         }
         let sure = |(child, by_owner): &(&Site<'_>, Truth)| {
-            by_owner.holds() && !self.proposer.awaited.overlap(child, Reach::Content)
+            by_owner.holds() && !self.proposer.is_awaited(child)
         };
         if !self.acts.holds() || doubtful || !moves.iter().all(sure) {
             return self.defer(site);

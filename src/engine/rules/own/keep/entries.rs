@@ -67,9 +67,12 @@ impl<'p> Keeper<'_, '_, 'p> {
         let mut moves = Vec::new();
         for entry in entries.iter().filter(|entry| entry.progress.is_live()) {
             let child = &entry.site;
-            // A key whose value is null is not configured.
             let side = child.side(compared);
-            match (side.present && (is_seq || !side.value.is_null()), child.prior.present) {
+            let is_there = match compared {
+                Compared::Config => self.digester.is_there(child),
+                Compared::Planned => side.present && (is_seq || !side.value.is_null()),
+            };
+            match (is_there, child.prior.present) {
                 (true, true)
                     if (elements && entry.named) || (entry.untraced && !child.doubtful) => {}
                 (true, true) if by_index.may_hold() => {
@@ -92,6 +95,14 @@ impl<'p> Keeper<'_, '_, 'p> {
                 (false, true) if decides && entry.named && !child.nameless => {
                     moves.push((child, self.is_added(site, entry, setter)))
                 }
+                (false, true) if decides && entry.named => {
+                    self.warn(child, Report::warning(self.path.rule, UNTOLD))
+                }
+                // With a parent that was deleted goes all that is owned below it.
+                (false, true)
+                    if self.digester.counts_empty
+                        && !entry.progress.inside
+                        && entry.past.applied.is_some() => {}
                 (false, true)
                     if !is_seq && matches!(self.walk.shape(child), Shape::Map | Shape::Seq) =>
                 {
@@ -101,7 +112,7 @@ impl<'p> Keeper<'_, '_, 'p> {
             }
         }
         moves.retain(|(child, by_owner)| {
-            by_owner.may_hold() && !self.proposer.revealed.overlap(child, Reach::Content)
+            by_owner.may_hold() && !self.proposer.is_wanted(child, Reach::Content)
         });
         if !is_seq {
             return self.keep_keys(moves);
@@ -122,7 +133,10 @@ impl<'p> Keeper<'_, '_, 'p> {
         }
         let order = match entries.iter().filter(|entry| entry.site.side(compared).present) {
             _ if !(elements || progress.inside) || site.prior.value.is_set() => Order::Free,
-            _ if recorded.reordered || past.basis == Basis::Missing => Order::Edited,
+            _ if past.basis == Basis::Missing => Order::Edited,
+            ours if ours.clone().any(|it| it.site.prior.present && it.past.was_undelivered()) => {
+                Order::Edited
+            }
             ours if !ours.clone().filter_map(|entry| entry.was_at).is_sorted() => Order::Edited,
             _ => Order::Unedited,
         };

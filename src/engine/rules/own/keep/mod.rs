@@ -3,6 +3,8 @@
 mod arrangement;
 mod derived;
 mod entries;
+mod gate;
+mod texts;
 mod unset;
 
 pub use derived::Unedited;
@@ -53,7 +55,8 @@ pub(super) fn look<'p>(
     let planned =
         unedited.planned.as_ref().map(|planned| walk.open(proposer.schema, planned).value);
     let opened = Unedited { planned, ..Unedited::default() };
-    proposer.opening((rule, acts), &walk, |proposer| {
+    let texts = texts::edits(&proposer.root, (rule, own), record);
+    proposer.opening((rule, acts), &walk, &texts, |proposer| {
         for path in OwnedPath::all(rule, own) {
             let (record, past) = match record {
                 _ if !path.heeds_edits => (&unsalted, Past::nothing(Basis::Applied)),
@@ -61,11 +64,12 @@ pub(super) fn look<'p>(
                 None => continue,
             };
             let (root, first) = (proposer.root.clone(), proposer.proposals.len());
+            proposer.heeds_edits = path.heeds_edits;
             let mut keeper = Keeper {
                 walk: path.walk(proposer.compared),
                 digester: record.digester(&path),
                 path: &path,
- own,
+                own,
                 acts,
                 unedited: &opened,
                 had_bounds: matches!(aim, Aim::Clamp(bounds) if record.had_bounds(&path, &bounds.text())),
@@ -73,8 +77,12 @@ pub(super) fn look<'p>(
                 proposer,
             };
             keeper.visit(&root, path.pattern.start(), &past, Setter::Configuration);
+            if path.heeds_edits {
+                keeper.pass_gate(first, &past);
+            }
+            proposer.heeds_edits = false;
             for (_, proposal) in proposer.proposals.iter_mut().skip(first) {
-                proposal.report.inferred = matches!(past.basis, Basis::Inferred | Basis::Imported);
+                proposal.report.inferred = past.basis.is_inferred();
             }
         }
     });
@@ -207,7 +215,8 @@ impl<'p> Keeper<'_, '_, 'p> {
             (true, Some(_)) => (!past.may_have_been_set()).into(),
             (true, None) => {
                 let was_null = site.config.present && !self.path.elements && past.was_bare();
-                ((was_null || !past.may_have_had_entry()) && !self.is_set_by_provider(site)).into()
+                let is_unwritten = !self.digester.is_there(site) && !past.may_have_had_entry();
+                ((was_null || is_unwritten) && !self.is_set_by_provider(site)).into()
             }
             (false, _) => past.is_unedited(&self.digester, site),
         };

@@ -1,0 +1,298 @@
+//! The ledger advances only on proof, unit by unit. A unit whose fate is not known gets an unknown,
+//! which nothing that is written equals.
+
+use std::collections::BTreeMap;
+
+use super::Tree;
+use super::units::{Cut, Row, Unit, Zeros, attributes, indexes, rows, same_order};
+
+/// The trees of one path around one apply.
+#[derive(Clone, Copy, Default)]
+pub struct Trees<'t> {
+    pub written: Option<&'t Tree>,
+    /// What the ledger had.
+    pub base: Option<&'t Tree>,
+    /// What the provider was given in place of `written`.
+    pub asked: Option<&'t Tree>,
+    pub before: Option<&'t Tree>,
+    pub planned: Option<&'t Tree>,
+    pub actual: Option<&'t Tree>,
+    /// `before`, with an unknown wherever what is written never reached the provider.
+    pub reached: Option<&'t Tree>,
+}
+
+impl<'t> Trees<'t> {
+    fn unit(self) -> Unit<'t, 7> {
+        [self.written, self.base, self.asked, self.before, self.planned, self.actual, self.reached]
+    }
+
+    fn is_withheld(self) -> bool {
+        self.reached != self.before
+    }
+}
+
+impl<'t> From<Unit<'t, 7>> for Trees<'t> {
+    fn from([written, base, asked, before, planned, actual, reached]: Unit<'t, 7>) -> Self {
+        Self { written, base, asked, before, planned, actual, reached }
+    }
+}
+
+/// What is known of how an apply went.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Evidence {
+    /// It succeeded. Only here do `asked`, `planned` and `reached` count.
+    Success,
+    /// It failed, and `actual` has been read since.
+    ReadAfterFailure,
+    /// It bypassed trueplan. `written` is what its state claims, and `actual` has been read since.
+    ReadAfterBypass,
+    /// It failed and was settled, but `actual` may show that it landed later. That may be a mere claim.
+    Later,
+    None,
+}
+
+pub struct Advance {
+    pub evidence: Evidence,
+    pub zeros: Zeros,
+    /// `base` is a stored state, which also holds what was never written.
+    pub inferred: bool,
+    /// What is withheld counts as delivered, since no ledger says that it is an edit.
+    pub hands_over: bool,
+    /// `before` is the state of a failed apply, which may claim what never landed.
+    pub claimed: bool,
+}
+
+impl Advance {
+    pub fn new(evidence: Evidence, zeros: Zeros) -> Self {
+        Self { evidence, zeros, inferred: false, hands_over: false, claimed: false }
+    }
+
+    /// What the ledger holds next.
+    pub fn of(&self, trees: Trees<'_>) -> Option<Tree> {
+        let Trees { written, base, actual, .. } = trees;
+        if written == base || self.stays_unknown(trees) {
+            return base.cloned();
+        }
+        if self.is_handed_over(trees) {
+            return written.cloned();
+        }
+        let known = base.filter(|base| !base.is_unknown());
+        match Cut::of(&[written, known, actual]) {
+            Cut::Leaf | Cut::Members => self.whole(trees),
+            Cut::Attributes => {
+                let advanced = |(name, unit): (&crate::value::Text, Unit<'_, 7>)| {
+                    Some((name.clone(), self.of(unit.into())?))
+                };
+                let all: BTreeMap<_, _> = attributes(trees.unit()).filter_map(advanced).collect();
+                let is_there = !all.is_empty() || written == Some(&Tree::Attributes(all.clone()));
+                is_there.then_some(Tree::Attributes(all))
+            }
+            Cut::Indexes => self.by_index(trees),
+            Cut::Entries => self.entries(trees),
+        }
+    }
+
+    fn stays_unknown(&self, trees: Trees<'_>) -> bool {
+        self.claimed && trees.base.is_some_and(Tree::is_unknown) && !self.has_moved(trees)
+    }
+
+    fn is_handed_over(&self, trees: Trees<'_>) -> bool {
+        self.hands_over && trees.reached.is_some_and(Tree::is_unknown) && !self.is_sent(trees)
+    }
+
+    fn has_moved(&self, Trees { before, actual, .. }: Trees<'_>) -> bool {
+        !self.zeros.alike(before, actual)
+    }
+
+    /// A provider that plans an unknown for an unset value is free to leave it as it was.
+    fn is_sent(&self, Trees { written, before, planned, .. }: Trees<'_>) -> bool {
+        match planned.is_some_and(Tree::is_unknown) {
+            true => written.is_some(),
+            false => !self.zeros.alike(before, planned),
+        }
+    }
+
+    /// Whether the provider saw all that is written, and found nothing to do.
+    fn needs_no_change(&self, trees: Trees<'_>) -> bool {
+        self.evidence == Evidence::Success && !self.is_sent(trees) && !trees.is_withheld()
+    }
+
+    fn whole(&self, trees: Trees<'_>) -> Option<Tree> {
+        let Trees { written, base, actual, .. } = trees;
+        let (shows, moved) = (self.zeros.shows(actual, written), self.has_moved(trees));
+        let unknown = Some(Tree::unknown());
+        match self.evidence {
+            // A value that has moved to something else has the provider's spelling.
+            Evidence::Success if shows || (moved && self.is_sent(trees)) => written,
+            Evidence::Success if self.needs_no_change(trees) => written,
+            Evidence::Success if self.is_sent(trees) => unknown,
+            Evidence::Success if self.hands_over || (self.inferred && written.is_none()) => written,
+            Evidence::Success if self.inferred => unknown,
+            Evidence::ReadAfterFailure | Evidence::ReadAfterBypass if shows => written,
+            Evidence::ReadAfterFailure if moved => unknown,
+            Evidence::Later if shows => unknown,
+            Evidence::ReadAfterBypass | Evidence::None => unknown,
+            Evidence::Success | Evidence::ReadAfterFailure | Evidence::Later => base,
+        }
+        .cloned()
+    }
+
+    /// An index is an identity only for as long as the lengths agree.
+    fn by_index(&self, trees: Trees<'_>) -> Option<Tree> {
+        let [written, base, actual] =
+            [trees.written, trees.base, trees.actual].map(|tree| Tree::entries(tree).len());
+        let is_resized = written != base && written != 0;
+        if is_resized && (written != actual || self.evidence != Evidence::Success) {
+            return self.whole(trees);
+        }
+        let length = if written == 0 { base.max(actual) } else { written };
+        let all = Vec::from_iter(
+            indexes(trees.unit(), length)
+                .map(|unit| self.of(unit.map(|tree| tree.filter(|tree| !tree.is_mark())).into())),
+        );
+        let entry = |(index, tree): (usize, Option<Tree>)| {
+            (index.to_string(), tree.unwrap_or_else(Tree::bare))
+        };
+        all.iter().any(Option::is_some).then(|| all.into_iter().enumerate().map(entry).collect())
+    }
+
+    fn entries(&self, trees: Trees<'_>) -> Option<Tree> {
+        if trees.written.is_none_or(Tree::is_mark) && self.needs_no_change(trees) {
+            return trees.written.cloned();
+        }
+        let has_landed = self.evidence == Evidence::Success
+            && !trees.is_withheld()
+            && self.zeros.shows(trees.actual, trees.planned);
+        let rows = rows(trees.unit(), |side, entry, row| self.fit(side, entry, row, has_landed));
+        let any = |test: &dyn Fn(Trees<'_>, [bool; 7]) -> bool| {
+            rows.iter().any(|row| test(row.unit.into(), row.at.map(|at| at.is_some())))
+        };
+        let collection = Collection {
+            lacks_new: any(&|_, [written, base, .., actual, _]| written && !base && !actual),
+            lost_deleted: any(&|_, [written, base, .., actual, _]| base && !written && !actual),
+            shows_asked: has_landed && !any(&|it, _| it.asked.is_some() && it.actual.is_none()),
+        };
+        let mut next = Vec::from_iter(rows.iter().filter_map(|row| {
+            let tree = match row.unit.into() {
+                trees if self.stays_unknown(trees) => trees.base.cloned(),
+                trees if self.is_handed_over(trees) => trees.written.cloned(),
+                trees @ Trees { written: Some(_), .. } => self.written(row, trees, &collection),
+                trees => self.unwritten(row, trees, &collection),
+            };
+            Some((row, tree?))
+        }));
+        self.order(&mut next, trees.base.is_some_and(Tree::is_unknown));
+        let next: Tree = next.into_iter().map(|(row, tree)| (row.key.into(), tree)).collect();
+        match next.is_mark() {
+            true if self.evidence == Evidence::None => Some(Tree::unknown().clone()),
+            true => trees.written.filter(|written| written.is_mark()).cloned(),
+            false => Some(next),
+        }
+    }
+
+    /// How well an entry without a key, of the tree with the number `side`, fits into `row`.
+    ///
+    /// A live one may show two that differ in an attribute. Unless the apply is known to have
+    /// landed, it is taken for the one that has that attribute.
+    fn fit(&self, side: usize, entry: &Tree, row: &Row<'_, 7>, has_landed: bool) -> Option<usize> {
+        let first = row.unit.iter().zip(row.at).find_map(|(tree, at)| at.and(*tree))?;
+        let is_configuration = side == 2 || (side == 1 && !self.inferred);
+        let fits = match is_configuration {
+            true => entry == first,
+            false => !first.is_unknown() && self.zeros.shows(Some(entry), Some(first)),
+        };
+        let [written, _, asked, ..] = row.at;
+        let is_preferred = has_landed && written.or(asked).is_some();
+        fits.then(|| first.size() + if is_preferred { usize::MAX / 2 } else { 0 })
+    }
+
+    /// Only its presence proves that an entry was added.
+    fn written(&self, row: &Row<'_, 7>, trees: Trees<'_>, all: &Collection) -> Option<Tree> {
+        let Trees { written, base, actual, .. } = trees;
+        let is_keyless = row.key.is_empty();
+        if written == base || (is_keyless && all.shows_asked) {
+            return written.cloned();
+        }
+        if actual.is_none() && self.evidence != Evidence::None {
+            let has_gone = trees.before.is_some() && base.is_some();
+            return if has_gone { Some(Tree::unknown().clone()) } else { base.cloned() };
+        }
+        let next = if is_keyless { self.whole(trees) } else { self.of(trees) };
+        next.or_else(|| written.filter(|written| written.is_mark()).cloned())
+            .or_else(|| base.map(|_| Tree::unknown().clone()))
+    }
+
+    /// Only its absence proves that an entry was deleted.
+    fn unwritten(&self, row: &Row<'_, 7>, trees: Trees<'_>, all: &Collection) -> Option<Tree> {
+        let Trees { base, asked, before, planned, actual, .. } = trees;
+        let is_success = self.evidence == Evidence::Success;
+        let is_keyless = row.key.is_empty();
+        let ours = || if is_keyless { actual.cloned() } else { Some(Tree::unknown().clone()) };
+        match (base, actual) {
+            (Some(_), None) if matches!(self.evidence, Evidence::Later | Evidence::None) => {
+                if is_keyless {
+                    base.cloned()
+                } else {
+                    ours()
+                }
+            }
+            (_, None) => None,
+            // `own` has kept it for what an owner put into it.
+            (Some(_), Some(_)) if asked.is_some() && Cut::of(&[asked, actual]) == Cut::Entries => {
+                self.of(trees)
+            }
+            (Some(base), Some(_)) if base.is_unknown() => ours(),
+            (Some(_), Some(_)) if self.inferred && is_success => ours(),
+            (Some(base), Some(_)) => Some(base.clone()),
+            (None, Some(_)) => {
+                let is_new =
+                    before.is_none() && (is_success || self.evidence == Evidence::ReadAfterFailure);
+                let is_unkept = is_success && asked.is_none() && !trees.is_withheld();
+                // It is the provider's spelling of a new one, or an owner's copy of a deleted one.
+                let is_ours = (all.lacks_new && (is_new || is_unkept))
+                    || (all.lost_deleted && is_keyless && is_unkept && planned.is_none());
+                ours().filter(|_| is_ours)
+            }
+        }
+    }
+
+    /// Puts `next`, which has the written entries first, into the order that is proven.
+    fn order(&self, next: &mut Vec<(&Row<'_, 7>, Tree)>, is_unknown: bool) {
+        let agree = |pick: &dyn Fn([Option<usize>; 7]) -> (Option<usize>, Option<usize>)| {
+            same_order(next.iter().map(|(row, _)| pick(row.at)))
+        };
+        let is_edited = is_unknown || !agree(&|[written, base, ..]| (written, base));
+        let shows = agree(&|[written, .., actual, _]| (written, actual));
+        let moved = !agree(&|[.., before, _, actual, _]| (before, actual));
+        let is_in_doubt = match self.evidence {
+            Evidence::Success | Evidence::ReadAfterFailure => !shows && moved,
+            Evidence::ReadAfterBypass => !shows,
+            Evidence::Later => shows,
+            Evidence::None => true,
+        };
+        let is_proven = !is_edited || (shows && !is_in_doubt);
+        if is_edited && is_in_doubt {
+            let keyed = next.iter_mut().filter(|(row, _)| !row.key.is_empty());
+            keyed.for_each(|(_, tree)| *tree = Tree::unknown().clone());
+        }
+        if !is_proven {
+            let old = |[_, base, .., actual, _]: [Option<usize>; 7]| (base.is_none(), base, actual);
+            return next.sort_by_key(|(row, _)| old(row.at));
+        }
+        let unwritten =
+            Vec::from_iter(next.extract_if(.., |(row, _)| matches!(row.at, [None, ..])));
+        for (row @ Row { at: [_, base, ..], .. }, tree) in unwritten {
+            next.insert(base.unwrap_or(usize::MAX).min(next.len()), (row, tree));
+        }
+    }
+}
+
+/// What holds of all the entries of a collection.
+struct Collection {
+    /// One that is newly written is not live.
+    lacks_new: bool,
+    /// One that has left the configuration is not live as it was written.
+    lost_deleted: bool,
+    /// All that the provider was given is live.
+    shows_asked: bool,
+}

@@ -1,0 +1,235 @@
+//! Cutting a value down to one path, and replacing what is left by digests.
+
+use std::collections::BTreeMap;
+
+use aws_lc_rs::digest;
+use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
+
+use super::tree::ELEMENT_NAME;
+use super::{OwnedPath, Salt, Tree};
+use crate::engine::walk::pairing::{Keying, NAME};
+use crate::engine::walk::site::{Compared, Shape, Site, Walk, covers};
+use crate::value::{Block, NULL, Progress, Step, Value};
+
+/// 96 bits: no chance collision, and 16 characters in the state.
+const DIGEST_BYTES: usize = 12;
+
+/// Which parts of a value go into its tree.
+#[derive(Clone, Copy)]
+enum Extent {
+    /// What the path names, which has got this far.
+    Named(Progress),
+    Whole,
+    /// All but what the rule's `attributes` name.
+    Unowned,
+}
+
+/// Makes the trees of one path.
+#[derive(Clone, Copy)]
+pub struct Digester<'a> {
+    /// Which values of an attribute count as unset.
+    is_unset: fn(&Value) -> bool,
+    /// Whether an entry on the way that holds nothing, and a null in a document, get a mark.
+    pub counts_empty: bool,
+    salt: &'a Salt,
+    path: &'a OwnedPath<'a>,
+    walk: Walk<'a>,
+}
+
+impl<'a> Digester<'a> {
+    pub fn new(salt: &'a Salt, path: &'a OwnedPath<'a>) -> Self {
+        let walk = path.walk(Compared::Config);
+        Self { is_unset: Value::is_null, counts_empty: true, salt, path, walk }
+    }
+
+    /// What the record holds of a whole configuration.
+    pub fn of(&self, schema: &Block, config: &Value) -> Option<Tree> {
+        self.of_opened(schema, &self.walk.open(schema, config).value)
+    }
+
+    pub fn of_opened(&self, schema: &Block, config: &Value) -> Option<Tree> {
+        let root = Site::root(schema, config, &NULL, &NULL);
+        self.tree(&root, Extent::Named(self.path.pattern.start()))
+    }
+
+    /// The same of a state, in which the legacy SDK has `""` for text that was never set.
+    pub fn of_state(&self, schema: &Block, state: &Value) -> Option<Tree> {
+        self.for_states().of(schema, state)
+    }
+
+    pub fn for_states(&self) -> Self {
+        Self { is_unset: Value::is_empty, ..*self }
+    }
+
+    /// What stays the same of a state however Terraform and the SDKs pass it on.
+    pub fn gist(&self, schema: &Block, state: &Value) -> Option<Tree> {
+        Self { is_unset: Value::is_zero, counts_empty: false, ..*self }.of(schema, state)
+    }
+
+    /// The keys of the elements of a list of plain values.
+    pub fn member_keys(&self, list: &Value) -> impl Iterator<Item = String> {
+        list.items().iter().map(|member| self.member_key(member))
+    }
+
+    fn member_key(&self, member: &Value) -> String {
+        member.to_text().map(|text| self.digest("key", &text)).unwrap_or_default()
+    }
+
+    pub fn whole(&self, site: &Site<'_>, value: &Value) -> Option<Tree> {
+        self.tree(&site.alone(value, Compared::Config), Extent::Whole)
+    }
+
+    /// What [`Tree::name`] would be for `element`.
+    pub fn name(&self, element: &Value) -> Option<Tree> {
+        Some(Tree::Leaf(self.digest("name", element.field(NAME).as_str()?)))
+    }
+
+    /// What identifies a configured element that has no identity.
+    pub fn unowned(&self, site: &Site<'_>) -> Option<Tree> {
+        self.tree(&site.alone(site.config.value, Compared::Config), Extent::Unowned)
+    }
+
+    /// The key of the entry at `site`; empty if only its content can tell it.
+    pub fn key(&self, site: &Site<'_>, keying: &Keying<'_>) -> String {
+        let value = [&site.config, &site.planned, &site.prior]
+            .into_iter()
+            .find(|side| side.present)
+            .map(|side| side.value);
+        match (site.path.last(), keying) {
+            (
+                Some(
+                    Step::Attribute(name)
+                    | Step::Key(name)
+                    | Step::Element { identity: Some(name), .. },
+                ),
+                _,
+            ) => self.digest("key", name),
+            (Some(Step::Element { index, .. }), Keying::Position) => index.to_string(),
+            _ => value.map(|member| self.member_key(member)).unwrap_or_default(),
+        }
+    }
+
+    fn tree(&self, site: &Site<'_>, extent: Extent) -> Option<Tree> {
+        let value = site.config.value;
+        let node = site.node;
+        if value.is_null()
+            || node.write_only
+            || (node.attribute.is_some() && (self.is_unset)(value))
+        {
+            return None;
+        }
+        if value.is_unknown() && !matches!(extent, Extent::Unowned) {
+            return Some(Tree::unknown().clone());
+        }
+        let (pattern, shape) = (&self.path.pattern, self.walk.shape(site));
+        let extent = match extent {
+            Extent::Named(progress) if progress.inside && !self.path.elements => Extent::Whole,
+            // Of an entry that `elements` covers, only that it was there matters.
+            Extent::Named(progress)
+                if progress.inside
+                    && (!progress.exact || matches!(shape, Shape::Leaf | Shape::Object)) =>
+            {
+                return Some(Tree::bare());
+            }
+            Extent::Unowned if covers(self.walk.loose, &site.path) => return None,
+            other => other,
+        };
+        let below = |child: &Site<'_>| match extent {
+            Extent::Named(progress) => Extent::Named(child.advance(pattern, progress)),
+            other => other,
+        };
+        let children = self.walk.children(site, |step| match extent {
+            Extent::Named(progress) if shape != Shape::Seq => {
+                pattern.advance(progress, step).is_live()
+            }
+            _ => true,
+        });
+        match (shape, extent) {
+            (Shape::Leaf, _) if value.is_unknown() => Some(Tree::unknown().clone()),
+            (Shape::Leaf, Extent::Named(_)) => None,
+            (Shape::Leaf, _) => Some(self.leaf(value)),
+            (Shape::Object, _) => {
+                let attributes: BTreeMap<_, _> = (children.iter())
+                    .filter_map(|child| match child.path.last()? {
+                        Step::Attribute(name) | Step::Key(name) => {
+                            Some((name.clone(), self.tree(child, below(child))?))
+                        }
+                        Step::Element { .. } => None,
+                    })
+                    .collect();
+                (!attributes.is_empty() || !matches!(extent, Extent::Named(_)))
+                    .then_some(Tree::Attributes(attributes))
+            }
+            (Shape::Map | Shape::Seq, _) => {
+                let keying = self.walk.keying(site);
+                let by_index = keying == Keying::Position && shape == Shape::Seq;
+                let entry = |child: &Site<'_>| {
+                    let key = self.key(child, &keying);
+                    let extent = match below(child) {
+                        Extent::Named(progress) if !progress.is_live() => return (key, None),
+                        Extent::Named(_) if key.is_empty() => Extent::Whole,
+                        other => other,
+                    };
+                    let is_marked = matches!(
+                        extent,
+                        Extent::Whole | Extent::Named(Progress { inside: true, .. })
+                    );
+                    let is_there = self.is_there(child);
+                    let mut tree = self.tree(child, extent);
+                    let is_named = matches!(extent, Extent::Named(_))
+                        && by_index
+                        && !is_marked
+                        && !node.holds_one();
+                    match (&mut tree, self.name(child.config.value).filter(|_| is_named)) {
+                        (Some(Tree::Attributes(all)), Some(name)) => {
+                            _ = all.insert(ELEMENT_NAME.into(), name)
+                        }
+                        (Some(Tree::Entries(all)), Some(name)) => {
+                            all.push((ELEMENT_NAME.into(), name))
+                        }
+                        _ => {}
+                    }
+                    let is_hollow =
+                        self.counts_empty && !by_index && child.config.value.is_container();
+                    let mark = if is_marked && is_there {
+                        Some(Tree::bare())
+                    } else {
+                        is_hollow.then(Tree::hollow)
+                    };
+                    (key, tree.or(mark))
+                };
+                let entries: Vec<_> = children.iter().map(entry).collect();
+                // A list without identities has all its elements, so that its length is known.
+                let counts = by_index && entries.iter().any(|(_, tree)| tree.is_some());
+                let mut entries: Vec<_> = (entries.into_iter())
+                    .filter_map(|(key, tree)| Some((key, tree.or(counts.then(Tree::bare))?)))
+                    .collect();
+                if value.is_set() {
+                    entries.sort();
+                }
+                (!entries.is_empty()).then_some(Tree::Entries(entries))
+            }
+        }
+    }
+
+    /// Whether `entry` counts as configured. Terraform takes a key whose value is null for unset,
+    /// but a document has it all the same.
+    pub fn is_there(&self, entry: &Site<'_>) -> bool {
+        let counts =
+            || entry.is_element() || (self.counts_empty && self.walk.is_in_document(entry));
+        entry.config.present && (!entry.config.value.is_null() || counts())
+    }
+
+    pub fn leaf(&self, value: &Value) -> Tree {
+        Tree::Leaf(self.digest(value.ty().name(), &value.to_text().unwrap_or_default()))
+    }
+
+    pub fn digest(&self, kind: &str, text: &str) -> String {
+        let mut context = digest::Context::new(&digest::SHA256);
+        for part in [&self.salt.0, "\0", kind, "\0", text] {
+            context.update(part.as_bytes());
+        }
+        BASE64_STANDARD_NO_PAD
+            .encode(context.finish().as_ref().get(..DIGEST_BYTES).unwrap_or_default())
+    }
+}

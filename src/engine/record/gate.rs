@@ -1,0 +1,154 @@
+//! `own` may change a unit only if it is written as the ledger has it. Without a ledger, the unit
+//! must also have moved since the state was stored.
+//!
+//! The gate knows nothing of how a proposal came about. It sees only the value before and after.
+
+use super::tree::ELEMENT_NAME;
+use super::units::{Cut, Row, Unit, Zeros, attributes, indexes, rows, same_order};
+use super::{Basis, Digester, Tree};
+
+/// The value before and after a rewrite, the ledger, the live value, and the provider's plan.
+pub type Rewrite<'t> = Unit<'t, 5>;
+
+pub struct Gate {
+    zeros: Zeros,
+    basis: Basis,
+    /// The values are the provider's choice. The ledger has them only where it chose known ones.
+    derived: bool,
+    /// Only the presence of an entry is owned.
+    elements: bool,
+    /// The ledger has the entries that hold nothing, too.
+    counts_empty: bool,
+}
+
+impl Gate {
+    pub fn new(digester: &Digester<'_>, basis: Basis, derived: bool, elements: bool) -> Self {
+        let (zeros, counts_empty) = (Zeros::new(digester), digester.counts_empty);
+        Self { zeros, basis, derived, elements, counts_empty }
+    }
+
+    pub fn admits(&self, unit @ [before, after, base, ..]: Rewrite<'_>) -> bool {
+        let is_open = [before, after].iter().flatten().any(|tree| tree.is_unknown());
+        if before == after || is_open || (self.is_real() && before == base) {
+            return true;
+        }
+        match Cut::of(&[before, after]) {
+            Cut::Leaf => self.is_unedited(unit),
+            Cut::Attributes => attributes(unit).all(|(name, unit @ [_, _, base, ..])| {
+                **name == *ELEMENT_NAME || (self.derived && base.is_none()) || self.admits(unit)
+            }),
+            Cut::Entries => self.entries(unit),
+            Cut::Members => self.is_unedited(unit) || self.members(unit),
+            Cut::Indexes => {
+                let [ours, theirs] = [before, after].map(|tree| Tree::entries(tree).len());
+                if ours != theirs && ours != 0 && theirs != 0 {
+                    return self.is_unedited(unit);
+                }
+                indexes(unit, ours.max(theirs))
+                    .all(|unit| self.admits(unit.map(|tree| tree.filter(|tree| !tree.is_mark()))))
+            }
+        }
+    }
+
+    fn is_real(&self) -> bool {
+        matches!(self.basis, Basis::Applied | Basis::Missing)
+    }
+
+    fn is_unedited(&self, [before, _, base, live, planned]: Rewrite<'_>) -> bool {
+        let is_nothing = |tree: Option<&Tree>| tree.is_none_or(Tree::is_mark);
+        match self.basis {
+            _ if base.is_some_and(Tree::has_unknown) => false,
+            Basis::Applied | Basis::Missing => {
+                before == base || (is_nothing(before) && is_nothing(base))
+            }
+            Basis::Imported if before.is_none() => true,
+            // The plan has the provider's spelling of what is written, as the stored state has.
+            Basis::Inferred | Basis::Imported => {
+                live != base && [before, planned].iter().any(|ours| self.zeros.shows(base, *ours))
+            }
+        }
+    }
+
+    fn entries(&self, unit @ [_, _, base, ..]: Rewrite<'_>) -> bool {
+        let rows = rows(unit, |_, _, _| None);
+        let (keyless, keyed): (Vec<_>, Vec<_>) = rows.iter().partition(|row| row.key.is_empty());
+        let admits = |row: &&Row<'_, 5>| match row.unit {
+            [Some(_), None, None, ..] => false,
+            [None, Some(_), Some(base), ..] if base.is_mark() => {
+                !self.counts_empty && !self.elements
+            }
+            [None, Some(_), None, ..] => true,
+            unit => self.admits(unit),
+        };
+        keyed.iter().all(admits) && self.keeps_order(&keyed, base) && self.keyless(&keyless, base)
+    }
+
+    fn keeps_order(&self, rows: &[&Row<'_, 5>], base: Option<&Tree>) -> bool {
+        let is_doubted = |row: &&Row<'_, 5>| matches!(row.unit, [Some(_), Some(_), Some(base), ..] if base.is_unknown());
+        let order = |pick: fn([Option<usize>; 5]) -> (Option<usize>, Option<usize>)| {
+            same_order(rows.iter().map(|row| pick(row.at)))
+        };
+        order(|[before, after, ..]| (before, after))
+            || (order(|[before, _, base, ..]| (before, base))
+                && !base.is_some_and(Tree::is_unknown)
+                && !rows.iter().any(is_doubted))
+    }
+
+    /// Of objects that only their content identifies, an edited one must live on in another, and
+    /// none may bring a deleted one back.
+    fn keyless(&self, rows: &[&Row<'_, 5>], base: Option<&Tree>) -> bool {
+        let side = |side: usize| -> Vec<&Tree> {
+            let has = |row: &&&Row<'_, 5>| row.at.get(side).is_some_and(Option::is_some);
+            rows.iter().filter(has).filter_map(|row| *row.unit.get(side)?).collect()
+        };
+        let (before, mut come, mut deleted) = (side(0), side(1), side(2));
+        deleted.extend(base.filter(|base| base.is_unknown()));
+        let take = |all: &mut Vec<&Tree>, test: &dyn Fn(&Tree) -> bool| {
+            all.iter().position(|tree| test(tree)).map(|at| all.swap_remove(at)).is_some()
+        };
+        let mut edited = Vec::new();
+        for ours in before {
+            let is_applied = take(&mut deleted, &|base| base == ours)
+                || (!self.is_real() && take(&mut deleted, &|base| self.shows(base, ours)));
+            if !take(&mut come, &|after| after == ours) && !is_applied {
+                edited.push(ours);
+            }
+        }
+        let lives_on = |ours: &Tree| {
+            let Some(at) = deleted.iter().position(|base| {
+                take(&mut come, &|after| {
+                    self.admits([Some(ours), Some(after), Some(base), Some(after), None])
+                })
+            }) else {
+                return false;
+            };
+            deleted.swap_remove(at);
+            true
+        };
+        edited.into_iter().all(lives_on)
+            && !come.iter().any(|after| deleted.iter().any(|base| self.shows(after, base)))
+    }
+
+    fn shows(&self, state: &Tree, wanted: &Tree) -> bool {
+        self.zeros.shows(Some(state), Some(wanted))
+    }
+
+    /// An index is no identity, so an edited list of plain values is judged by its members.
+    /// What both sides agree on stays.
+    fn members(&self, unit @ [_, _, base, ..]: Rewrite<'_>) -> bool {
+        let member = |(_, tree): &(String, Tree)| match tree {
+            Tree::Leaf(digest) => (format!("={digest}"), Tree::bare()),
+            other => (String::new(), other.clone()),
+        };
+        let lists = unit.map(|list| Tree::from_iter(Tree::entries(list).iter().map(member)));
+        let rows = rows(lists.each_ref().map(Some), |_, _, _| None);
+        let admits = |row: &Row<'_, 5>| match row.unit.map(|tree| tree.is_some()) {
+            [true, false, applied, live, _] => applied && !live,
+            [false, true, applied, ..] => !applied,
+            _ => true,
+        };
+        !base.is_some_and(Tree::has_unknown)
+            && rows.iter().all(admits)
+            && self.keeps_order(&Vec::from_iter(&rows), base)
+    }
+}

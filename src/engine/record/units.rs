@@ -1,0 +1,157 @@
+//! The units of a value: a leaf, a key, a member, an identified element, an order. Several trees of
+//! one path are cut into them side by side.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::{Digester, Tree};
+use crate::value::{Number, Text, Value};
+
+/// One unit in each of `N` trees.
+pub type Unit<'t, const N: usize> = [Option<&'t Tree>; N];
+
+/// How a unit is cut into smaller ones.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Cut {
+    /// Not at all.
+    Leaf,
+    Attributes,
+    /// Into entries that a key or their content identifies, and their order.
+    Entries,
+    /// A list of plain values without identities.
+    Members,
+    /// A list of objects without identities.
+    Indexes,
+}
+
+impl Cut {
+    /// The cut that suits all of `trees`.
+    pub fn of(trees: &[Option<&Tree>]) -> Self {
+        let cut = |tree: &Tree| match tree {
+            _ if tree.is_mark() => None,
+            Tree::Leaf(_) => Some(Self::Leaf),
+            Tree::Attributes(_) => Some(Self::Attributes),
+            Tree::Entries(all) if all.first().is_some_and(|(key, _)| key == "0") => {
+                let is_plain = all.iter().all(|(_, tree)| matches!(tree, Tree::Leaf(_)));
+                Some(if is_plain { Self::Members } else { Self::Indexes })
+            }
+            Tree::Entries(_) => Some(Self::Entries),
+        };
+        let common = |a, b| match (a, b) {
+            _ if a == b => a,
+            (Self::Members, Self::Indexes) | (Self::Indexes, Self::Members) => Self::Indexes,
+            _ => Self::Leaf,
+        };
+        trees.iter().flatten().copied().filter_map(cut).reduce(common).unwrap_or(Self::Leaf)
+    }
+}
+
+pub fn attributes<'t, const N: usize>(
+    unit: Unit<'t, N>,
+) -> impl Iterator<Item = (&'t Text, Unit<'t, N>)> {
+    let names = unit.into_iter().flatten().filter_map(|tree| match tree {
+        Tree::Attributes(all) => Some(all.keys()),
+        _ => None,
+    });
+    let names: BTreeSet<&Text> = names.flatten().collect();
+    names.into_iter().map(move |name| (name, unit.map(|tree| tree?.attribute(name))))
+}
+
+/// The elements at the first `length` indexes.
+pub fn indexes<const N: usize>(
+    unit: Unit<'_, N>,
+    length: usize,
+) -> impl Iterator<Item = Unit<'_, N>> {
+    (0..length).map(move |index| unit.map(|tree| tree?.entry(Some(index))))
+}
+
+/// One entry of a collection.
+pub struct Row<'t, const N: usize> {
+    /// Empty if only its content identifies it.
+    pub key: &'t str,
+    pub unit: Unit<'t, N>,
+    /// Its index in each tree that has it.
+    pub at: [Option<usize>; N],
+}
+
+/// The entries of a collection, those of the first tree first. The occurrences of a key pair up in
+/// order. An entry without a key joins the row that `fit`, given the number of its tree, rates highest.
+pub fn rows<'t, const N: usize>(
+    unit: Unit<'t, N>,
+    fit: impl Fn(usize, &Tree, &Row<'t, N>) -> Option<usize>,
+) -> Vec<Row<'t, N>> {
+    let mut rows: Vec<Row<'t, N>> = Vec::new();
+    let mut by_key: HashMap<&str, Vec<usize>> = HashMap::new();
+    for (side, tree) in unit.into_iter().enumerate() {
+        let mut seen: HashMap<&str, usize> = HashMap::new();
+        for (index, (key, entry)) in Tree::entries(tree).iter().enumerate() {
+            let numbers = by_key.entry(key).or_default();
+            let found = if key.is_empty() {
+                let rated = numbers.iter().rev().filter_map(|number| {
+                    let row = rows.get(*number).filter(|row| row.at.get(side) == Some(&None))?;
+                    Some((fit(side, entry, row)?, *number))
+                });
+                rated.max_by_key(|(rating, _)| *rating).map(|(_, number)| number)
+            } else {
+                numbers.get(*seen.entry(key).and_modify(|count| *count += 1).or_default()).copied()
+            };
+            let number = found.unwrap_or_else(|| {
+                numbers.push(rows.len());
+                rows.push(Row { key, unit: unit.map(|tree| tree?.entry(None)), at: [None; N] });
+                rows.len() - 1
+            });
+            if let Some(row) = rows.get_mut(number)
+                && let Some((part, at)) = row.unit.iter_mut().zip(&mut row.at).nth(side)
+            {
+                (*part, *at) = (Some(entry), Some(index));
+            }
+        }
+    }
+    rows
+}
+
+/// Whether the entries that two trees share, given by their indexes in both, have one order.
+pub fn same_order(indexes: impl Iterator<Item = (Option<usize>, Option<usize>)>) -> bool {
+    let mut shared = Vec::from_iter(indexes.filter_map(|(first, second)| first.zip(second)));
+    shared.sort_unstable();
+    shared.is_sorted_by_key(|(_, second)| *second)
+}
+
+/// The leaves that the legacy SDK does not tell from null.
+pub struct Zeros([Tree; 3]);
+
+impl Zeros {
+    pub fn new(digester: &Digester<'_>) -> Self {
+        let zeros: [Value; 3] = ["".into(), false.into(), Number::from(0).into()];
+        Self(zeros.map(|zero| digester.leaf(&zero)))
+    }
+
+    /// Whether `state` has what `wanted` sets. It may have more attributes.
+    pub fn shows(&self, state: Option<&Tree>, wanted: Option<&Tree>) -> bool {
+        match (state, wanted) {
+            _ if state == wanted || wanted.is_some_and(Tree::is_unknown) => true,
+            (Some(Tree::Attributes(state)), Some(Tree::Attributes(wanted))) => {
+                wanted.iter().all(|(name, wanted)| self.shows(state.get(name), Some(wanted)))
+            }
+            (Some(Tree::Entries(live)), Some(Tree::Entries(ours))) if live.len() == ours.len() => {
+                let fit = |_, entry: &Tree, row: &Row<'_, 2>| {
+                    let [wanted, _] = row.unit;
+                    self.shows(Some(entry), wanted).then(|| wanted.map_or(0, Tree::size))
+                };
+                let rows = rows([wanted, state], fit);
+                let is_shown =
+                    |&Row { unit: [wanted, state], .. }: &Row<'_, 2>| self.shows(state, wanted);
+                rows.len() == ours.len() && rows.iter().all(is_shown)
+            }
+            _ => self.is_zero(state) && self.is_zero(wanted),
+        }
+    }
+
+    /// Whether two states or plans have the same.
+    pub fn alike(&self, first: Option<&Tree>, second: Option<&Tree>) -> bool {
+        self.shows(first, second) && self.shows(second, first)
+    }
+
+    fn is_zero(&self, tree: Option<&Tree>) -> bool {
+        tree.is_none_or(|tree| tree.is_mark() || self.0.contains(tree))
+    }
+}

@@ -1,0 +1,40 @@
+//! Whether the text of a document was edited. Two texts may read alike, as `3.1` and `3.10` do in
+//! YAML, and still mean something else to whoever gets them.
+
+use crate::engine::proposal::TextEdits;
+use crate::engine::record::{OwnedPath, Record};
+use crate::engine::truth::Truth;
+use crate::engine::walk::site::{Compared, Site};
+use crate::policy::{Own, Rule};
+
+pub fn edits(root: &Site<'_>, (rule, own): (&Rule, &Own), record: Option<&Record>) -> TextEdits {
+    let (mut edits, blank) = (TextEdits::new(), Record::default());
+    let record = record.unwrap_or(&blank);
+    // A record of version 2 has what the documents held, and not their texts.
+    let is_older = OwnedPath::all(rule, own).any(|path| !record.digester(&path).counts_empty);
+    for path in OwnedPath::texts(rule, own) {
+        let (walk, digester) = (path.walk(Compared::Config), record.digester(&path));
+        let mut waiting = vec![(root.clone(), path.pattern.start(), record.past(&path))];
+        while let Some((site, progress, past)) = waiting.pop() {
+            let text = site.config.value;
+            if text == site.prior.value || !progress.is_live() {
+                continue;
+            }
+            if progress.inside && text.as_str().is_some() {
+                let edited = match past.is(Some(&digester.leaf(text))) {
+                    true => Truth::No,
+                    false if is_older => Truth::Unknown,
+                    false => Truth::Yes,
+                };
+                edits.extend(site.config.position.clone().map(|at| (at, edited)));
+            }
+            let children = walk.children(&site, |_| true);
+            let pasts = past.children(&digester, &walk, &site, &children);
+            for (child, past) in children.into_iter().zip(pasts) {
+                let below = child.advance(&path.pattern, progress);
+                waiting.push((child, below, past));
+            }
+        }
+    }
+    edits
+}
