@@ -3,8 +3,6 @@
 mod support;
 
 use std::fs;
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpListener;
 
 use support::*;
 
@@ -200,55 +198,40 @@ fn an_attribute_that_the_provider_has_dropped_and_a_named_state_file_change_noth
     }
 }
 
-/// Serves one state, from memory, as the `http` backend expects.
-fn http_backend(lab: &Lab) {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let url = format!("http://{}/", listener.local_addr().unwrap());
-    lab.write(
-        "backend.tf",
-        expand(&format!("terraform {{ backend \"http\" {{ address = {url:?} }} }}")),
-    );
-    std::thread::spawn(move || {
-        let mut state = Vec::new();
-        for mut stream in listener.incoming().flatten() {
-            let mut request = BufReader::new(&stream);
-            let head = request.by_ref().lines().map_while(Result::ok);
-            let head = Vec::from_iter(head.take_while(|line| !line.is_empty()));
-            if head.first().is_some_and(|line| line.starts_with("POST")) {
-                let length = head.iter().find_map(|line| line.strip_prefix("Content-Length: "));
-                state = vec![0; length.unwrap().parse().unwrap()];
-                request.read_exact(&mut state).unwrap();
-            }
-            _ = stream.write_all(&[b"HTTP/1.0 200 OK\r\n\r\n", &state[..]].concat());
-        }
-    });
-}
-
 #[test]
 fn a_remote_state_is_pulled_once_and_only_when_it_is_needed() {
-    for mut lab in Lab::both(&owning("test_thing.a")) {
-        http_backend(&lab);
+    for lab in Lab::both(&owning("test_thing.a")) {
+        let backend = Backend::http(&lab);
         scaled(&lab).thing("a", "size = 2; max_size = 8");
-        lab.wrap_cli("[ \"$2\" != pull ] || echo pull >>../pulls").write("../pulls", "");
-        lab.proxied().plan().assert_known(&["update test_thing.a: max_size", B_DRIFTS]);
-        lab.proxied().apply_saved();
+        let reads =
+            |route: Route<'_>, words: &[&str]| backend.during(|| route.run(words).ok()).reads;
+        let (plan, pull) = (reads(lab.direct(), &["plan"]), {
+            let mut pull = lab.command(tool(lab.cli.name()));
+            backend.during(|| pull.args(["state", "pull"]).run().ok()).reads
+        });
+        assert_eq!(reads(lab.proxied(), &["plan", "-out=saved.plan"]), plan + pull);
+        let apply = reads(lab.proxied(), &["apply", "saved.plan"]);
         assert_eq!(sizes(&lab), [7, 2]);
-        lab.proxied().run(&["validate"]).ok();
-        lab.policy("").proxied().plan();
-        assert_eq!(lab.read("../pulls"), "pull\n");
+        lab.direct().run(&["plan", "-out=saved.plan"]).ok();
+        assert_eq!(apply, reads(lab.direct(), &["apply", "saved.plan"]));
+        assert_eq!(reads(lab.proxied(), &["validate"]), 0);
+        assert_eq!(reads(lab.policy("").proxied(), &["plan"]), plan);
     }
 }
 
 #[test]
 fn a_state_that_cannot_be_read_stops_only_a_policy_that_needs_it() {
-    let mut lab = Lab::framework(&capacity());
-    http_backend(&lab);
+    let lab = Lab::framework(&capacity());
+    let backend = Backend::http(&lab);
     scaled(&lab);
-    lab.wrap_cli("[ \"$2\" != pull ] || { echo 'Error: no access' >&2; exit 1; }");
-    lab.proxied().plan().assert_empty();
+    // The command has read the state before it launches a provider, so only the pull is refused.
+    let its_own = backend.during(|| lab.direct().run(&["plan"]).ok()).reads;
+    backend.allow_reads(its_own);
+    lab.proxied().run(&["plan", "-detailed-exitcode"]).code(0);
     assert_eq!(logged(&lab, "kept"), ["?"]);
+    backend.allow_reads(its_own);
     let failure = lab.policy(&owning("test_thing.a")).proxied().try_apply().failed();
-    failure.says("policy.hcl:3:11: `address` needs the state: `state pull` failed (no access)");
+    failure.says("policy.hcl:3:11: `address` needs the state: `state pull` failed (");
     assert_eq!(sizes(&lab), [7, 7]);
 }
 

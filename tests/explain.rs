@@ -131,7 +131,7 @@ fn whatever_the_plan_changes_is_named() {
         assert_eq!(blocks.len(), starts.len(), "{told}");
         assert!(blocks.iter().zip(starts).all(|(it, start)| it.starts_with(start)), "{told}");
 
-        lab.wrap_cli(r#"[ "$1" = show ] && exit 1"#);
+        lab.spoil_saved_plans();
         explain(&lab, &[], &[]).code(1).says("cannot read the saved plan").omits("No difference");
     }
 }

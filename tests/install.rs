@@ -63,7 +63,7 @@ fn with_no_file_the_implied_mirrors_keep_working_and_uninstall_leaves_none() {
         fs::create_dir_all(package.parent().unwrap()).unwrap();
         symlink(tools().join("mirror").join(NULL.package(cli)), package).unwrap();
         // Were the mirror lost, `init` would turn to the registry. This keeps it on the machine.
-        lab.unset("TF_CLI_CONFIG_FILE").env("HTTPS_PROXY", "http://127.0.0.1:1");
+        lab.unset("TF_CLI_CONFIG_FILE");
 
         lab.trueplan(&["install", "--cli", cli.name(), "--provider", "hashicorp/aws"]).ok();
         assert!(lab.read(file).contains(&format!("{}/hashicorp/aws", cli.registry())));

@@ -417,7 +417,7 @@ fn an_encrypted_plan_is_read_and_one_that_cannot_be_shown_withholds_keys() {
     lab.drift("a", json!({"tags": {"zone": "2"}}));
     suggest(&lab, &[]).says(r#"attributes = [tags["zone"]]"#);
 
-    lab.wrap_cli(r#"[ "$1" = show ] && exit 1"#);
+    lab.spoil_saved_plans();
     suggest(&lab, &[]).says("cannot read the saved plan").says("tags[*]").omits("\"zone\"");
 }
 

@@ -12,6 +12,7 @@
 
 #![allow(dead_code, unused_imports, reason = "each test binary uses its own part of the harness")]
 
+mod backends;
 mod cloud;
 mod lab;
 mod plan;
@@ -20,6 +21,7 @@ mod servers;
 mod things;
 mod tools;
 
+pub use backends::{Backend, Requests};
 pub use cloud::Cloud;
 pub use lab::{Lab, Route};
 pub use plan::{Change, Plan};

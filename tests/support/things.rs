@@ -99,6 +99,19 @@ impl Lab {
         self.env("PATH", format!("{}/bin:/usr/bin:/bin", self.root.display()))
     }
 
+    /// Has each plan that is saved through trueplan overwritten, so that the CLI cannot show it.
+    pub fn spoil_saved_plans(&mut self) -> &mut Self {
+        self.wrap_cli(
+            r#""$cli" "$@"; status=$?
+               for word; do
+                 [ "$last" != -out ] || echo spoilt >"$word"
+                 case $word in -out=*) echo spoilt >"${word#-out=}" ;; esac
+                 last=$word
+               done
+               exit $status"#,
+        )
+    }
+
     /// Runs `trueplan adopt OPTIONS -- CLI WORDS`.
     pub fn adopt(&self, options: &[&str], words: &[&str]) -> Outcome {
         self.trueplan(&[&["adopt"], options, &["--", self.cli.name()], words].concat())
