@@ -47,8 +47,8 @@ fn brings_a_stale_record_up_to_date() {
     let lab = Lab::framework(&capacity());
     lab.thing("a", "size = 2").proxied().apply();
     lab.drift("a", json!({ "size": 7 })).thing("a", "size = 7");
-    lab.proxied().plan().assert_empty().output.says("trueplan adopt");
-    lab.adopt(&[], &[]).ok();
+    lab.proxied().plan().assert(&["update test_thing.a: boot_script?"]);
+    lab.adopt(&[], &[]).ok().says("recorded the configuration of 1 object");
     lab.drift("a", json!({ "size": 9 })).proxied().plan().assert_empty().output.omits("adopt");
 }
 

@@ -8,6 +8,8 @@ mod edits;
 mod empty_plans;
 mod guards;
 mod histories;
+mod ignored;
 mod owners;
+mod reactions;
 mod releases;
 mod secrets;

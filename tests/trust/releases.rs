@@ -6,6 +6,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::empty_plans::WAITING;
 use crate::support::*;
 
 const REFUSAL: &str = "Keep the notes internal.";
@@ -93,8 +94,53 @@ fn a_plan_that_the_first_release_saved_still_applies() {
     }
 }
 
-/// These plans need no provider. `TRUEPLAN_RELEASE_2=BINARY` makes them again, with a build that
-/// writes version 2.
+/// Release 0.2.0 left the record of an empty change to be stored after the apply.
+/// `TRUEPLAN_RELEASE_2=BINARY` makes these plans again, with that release.
+#[test]
+fn a_plan_with_an_empty_change_that_the_second_release_saved_still_applies() {
+    for cli in Cli::BOTH {
+        let file = |ending| {
+            Path::new(REPOSITORY).join(format!("tests/fixtures/empty-v2.{}.{ending}", cli.name()))
+        };
+        let files = [("saved.plan", file("plan")), ("terraform.tfstate", file("tfstate"))];
+        if let Some(release) = std::env::var_os("TRUEPLAN_RELEASE_2") {
+            let lab = lab(cli);
+            let run = |words: &[&str]| {
+                lab.command(&release).args(["run", "--", cli.name()]).args(words).run().ok();
+            };
+            lab.resource("test_fossil", "a", "size = 2").init();
+            run(&["apply", "-auto-approve"]);
+            lab.drift("a", json!({ "size": 7 })).resource("test_fossil", "a", "size = 7");
+            run(&["plan", "-detailed-exitcode", "-out=saved.plan"]);
+            files.iter().for_each(|(name, file)| _ = fs::copy(lab.path(name), file).unwrap());
+        }
+        let lab = lab(cli);
+        files.iter().for_each(|(name, file)| _ = fs::copy(file, lab.path(name)).unwrap());
+        lab.cloud.put("a", &lab.state("test_fossil.a"));
+        lab.drift("a", json!({ "size": 7 })).resource("test_fossil", "a", "size = 7");
+        lab.proxied().apply_saved().says("0 changed").says("noted the").omits("is not known");
+        lab.drift("a", json!({ "size": 9 })).proxied().plan().assert_empty();
+        lab.resource("test_fossil", "a", "size = 2").proxied().apply();
+        assert_eq!(lab.cloud.get("a")["size"], 2);
+    }
+}
+
+/// The file says that 7 was applied to the object whose stored record says 2.
+#[test]
+fn a_waiting_record_of_version_1_still_opens() {
+    let lab = lab(Cli::Terraform);
+    lab.write("terraform.tfstate", include_str!("../fixtures/waiting-v1.tfstate"));
+    lab.cloud.put("a", &lab.state("test_fossil.a"));
+    lab.drift("a", json!({ "size": 7 })).resource("test_fossil", "a", "size = 2");
+    lab.proxied().plan().assert_empty();
+    lab.write(
+        format!("{WAITING}/37a8eec1ce19687d/38a5653b54ef7e41"),
+        include_str!("../fixtures/waiting-v1.json"),
+    );
+    lab.proxied().plan().assert_known(&["update test_fossil.a: size"]);
+}
+
+/// These plans need no provider. `TRUEPLAN_RELEASE_2=BINARY` makes them again.
 #[test]
 fn a_stamp_of_version_2_still_opens() {
     for (cli, kind) in
