@@ -6,6 +6,7 @@ mod support;
 mod containers;
 mod inner_clis;
 mod old_clis;
+mod options;
 mod required;
 mod saved_plans;
 mod unread;

@@ -166,3 +166,31 @@ fn judges_the_result_of_the_earlier_stages() {
     lab.policy(&guard);
     assert_eq!(refused(&lab, &[]), ["respelt", "scaled"]);
 }
+
+#[test]
+fn does_not_judge_the_plan_that_is_discarded_before_a_destroy() {
+    let policy = deny("planned.size > 5")
+        + &rule(
+            "deny kept",
+            "when = action == \"delete\" && prior.size == 1; message = \"Stays.\"",
+        );
+    for lab in Lab::both(&policy) {
+        let large = || _ = lab.thing("large", "size = 9").direct().apply();
+        large();
+        lab.thing("uncreated", "size = 9");
+        assert_eq!(refused(&lab, &["-destroy=false"]), ["large", "uncreated"]);
+        lab.proxied().plan_with(&["-destroy"]).assert(&["delete test_thing.large"]);
+        lab.proxied().apply_saved();
+        for words in [&["destroy", "-auto-approve"][..], &["apply", "-destroy", "-auto-approve"]] {
+            large();
+            lab.proxied().run(words).ok().says("2 destroyed");
+        }
+
+        lab.thing("uncreated", "size = 1");
+        large();
+        lab.trueplan(&["install", "--cli", lab.cli.name()]).ok();
+        lab.direct().run(&["destroy", "-auto-approve"]).failed().says("Stays.").omits(REFUSAL);
+        lab.direct().run(&["destroy", "-auto-approve", "-target=test_thing.large"]).ok();
+        assert!(!lab.cloud.has("large") && lab.cloud.has("uncreated"));
+    }
+}
