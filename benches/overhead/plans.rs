@@ -59,6 +59,13 @@ pub fn aws() {
     println!(
         "  peak memory of the proxy: {cold:.1} MB with an empty cache, {warm:.1} MB with a warm one"
     );
+
+    let (lab, _backend) = workloads::queues_with_a_remote_state();
+    let ways: [Way<'_>; 2] = [
+        ("AWS, 20 new queues, state on an http backend, plain", &|| {}, Launch::Plain),
+        ("warm cache", &|| {}, Launch::Proxied),
+    ];
+    compare(&lab, &ways, "20 to add", rounds(5));
 }
 
 pub fn estate() {

@@ -23,6 +23,16 @@ pub fn queues() -> Lab {
     lab
 }
 
+/// [`queues`] on a backend with a lock, whose state `run` has to pull.
+pub fn queues_with_a_remote_state() -> (Lab, Backend) {
+    let lab = queues();
+    let backend = Backend::http(&lab);
+    // An object of the built-in provider gives the backend a state without a call to any API.
+    lab.write("stored.tf", "resource \"terraform_data\" \"stored\" {}\n").init();
+    lab.direct().run(&["apply", "-auto-approve", "-target=terraform_data.stored"]).ok();
+    (lab, backend)
+}
+
 /// 200 objects that exist in the emulator, with their records.
 pub fn estate() -> (Lab, Moto) {
     let mut lab = aws(include_str!("estate.tf"));
