@@ -183,11 +183,12 @@ fn an_imported_object_is_judged_by_its_stored_state() {
 }
 
 #[test]
-fn an_edit_that_only_catches_up_with_the_live_value_names_adopt() {
+fn an_edit_that_only_catches_up_with_the_live_value_is_an_update_of_the_record() {
     let lab = Lab::framework(&capacity());
     lab.thing("a", "size = 2").proxied().apply();
     lab.drift("a", json!({ "size": 7 })).thing("a", "size = 7");
-    lab.proxied().plan().assert_empty().output.says("trueplan adopt");
+    let plan = lab.proxied().plan().assert_known(&["update test_thing.a:"]);
+    plan.output.says("size recorded by an update that changes nothing");
 }
 
 #[test]
