@@ -25,6 +25,8 @@ pub struct Pending {
     pub attempt: Option<Record>,
     /// The attribute that is unknown only so that the apply stores `catch_up`.
     pub carrier: Option<Text>,
+    /// The attribute that is unknown in case the apply finds that it needs a carrier.
+    pub spare_carrier: Option<Text>,
     /// The CLI was expected to discard this plan, so no `deny` has judged it.
     pub is_discarded: bool,
     /// The rounds of edits that made the asked config from the one that Terraform gave.

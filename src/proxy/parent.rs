@@ -27,6 +27,10 @@ impl Parent {
         self.invocation.as_ref().is_some_and(|it| it.is_on(switch))
     }
 
+    pub fn is_refresh(&self) -> bool {
+        self.invocation.as_ref().and_then(Invocation::subcommand) == Some("refresh")
+    }
+
     /// What is on disk, as [`Configuration::of_either_cli`] reads it.
     pub fn configurations(&self) -> Option<&[Configuration]> {
         self.configurations

@@ -4,14 +4,14 @@
 //! the plan becomes a *record-only update*: one attribute, the *carrier*, is planned as unknown, and
 //! the apply gives back the prior state with the new record.
 
-use super::{Outcome, Planner, Request};
+use super::{Draft, Outcome, Planner, Request};
+use crate::engine::Provider;
 use crate::engine::apply::recording::{Ending, Execution, next_record};
 use crate::engine::record::OwnedPath;
-use crate::engine::record::{Basis, Closeness, History, Record, Tree, computed_maps};
+use crate::engine::record::{Basis, Closeness, Record, Tree, computed_maps};
 use crate::engine::report::{Effect, Report};
 use crate::engine::selection::Rules;
 use crate::engine::terraform::validity::{is_compatible, is_valid};
-use crate::engine::{Action, Provider};
 use crate::policy::{Kind, Mode, Rule};
 use crate::value::{Attribute, Pattern, Step, Text, Value};
 
@@ -24,32 +24,48 @@ pub(super) type UnrecordedEdit<'p> = (&'p Rule, Pattern);
 impl<'p, P: Provider> Planner<'_, 'p, P> {
     /// For an empty plan, leaves the record that should be stored.
     pub fn catch_up(&mut self, asked: &Value) {
-        let (Some(written), Some(_), History::Recorded(_)) =
-            (&self.request.written, &self.pending.ignored, &self.request.history)
-        else {
-            return;
-        };
-        if Record::has_unknown(self.rules, written) {
-            return;
+        let Some((next, behind)) = self.record_if_empty(asked, Ending::Succeeded) else { return };
+        let edited = behind.iter().filter(|path| self.is_edited(path, &next));
+        self.unrecorded = edited.map(|path| (path.rule, path.pattern.clone())).collect();
+        if !self.unrecorded.is_empty() {
+            self.pending.attempt = self.record_if_empty(asked, Ending::Undecided).map(|it| it.0);
         }
-        let prior = &self.request.prior;
+        self.pending.catch_up = (!behind.is_empty()).then_some(next);
+    }
+
+    /// Whether `draft` is an update of unknowns alone, which the apply may find to need a carrier.
+    /// The CLI would reject one that this plan did not have.
+    pub fn may_come_to_need_carrier(&self, draft: &Draft) -> bool {
+        let is_edited = |(next, behind): (Record, Vec<OwnedPath<'p>>)| {
+            behind.iter().any(|path| self.is_edited(path, &next))
+        };
+        self.pending.records
+            && is_compatible(&draft.answer.planned, &self.request.prior, true)
+            && self.record_if_empty(&draft.question.config, Ending::Succeeded).is_none_or(is_edited)
+    }
+
+    /// The record after an apply with nothing to do, and the paths at which it tells more than the
+    /// stored one. `None` if what is written is not known.
+    fn record_if_empty(
+        &self,
+        asked: &Value,
+        ending: Ending<'_>,
+    ) -> Option<(Record, Vec<OwnedPath<'p>>)> {
+        let Request { prior, written, history, .. } = self.request;
+        history.record().and(self.pending.ignored.as_ref())?;
+        let written = written.as_ref().filter(|it| !Record::has_unknown(self.rules, it))?;
         let execution = Execution { written, asked, prior, planned: prior, actual: prior };
-        let after =
-            |ending| next_record(self.rules, &self.record, &self.pending, &execution, ending);
-        let next = after(Ending::Succeeded);
+        let next = next_record(self.rules, &self.record, &self.pending, &execution, ending);
         let behind =
             OwnedPath::recorded(self.rules).filter(|path| self.record.is_behind(&next, path));
-        let behind = Vec::from_iter(behind);
-        let edited = behind.iter().filter(|path| self.is_edited(path, written, &next));
-        self.unrecorded = edited.map(|path| (path.rule, path.pattern.clone())).collect();
-        let attempt = (!self.unrecorded.is_empty()).then(|| after(Ending::Undecided));
-        (self.pending.catch_up, self.pending.attempt) =
-            ((!behind.is_empty()).then_some(next), attempt);
+        let behind = behind.collect();
+        Some((next, behind))
     }
 
     /// Whether `path` has been edited to the value that was live already. The rule's `when` has no
     /// say, since it may hold by the time of the revert.
-    fn is_edited(&self, path: &OwnedPath<'p>, written: &Value, next: &Record) -> bool {
+    fn is_edited(&self, path: &OwnedPath<'p>, next: &Record) -> bool {
+        let written = self.request.written.as_ref().unwrap_or(&self.request.config);
         let (schema, digester) = (&self.rules.schema, self.record.digester(path));
         let (past, now) = (self.record.past(path), digester.of(schema, written));
         let is_within = |part: Option<&Tree>, whole| {
@@ -116,22 +132,6 @@ impl<'p> Outcome<'p> {
         !self.unrecorded.is_empty()
     }
 
-    /// Whether the plan is an update of unknowns alone, which the apply may find to [need a
-    /// carrier](Self::needs_carrier). The CLI would reject one that this plan did not have.
-    pub fn may_come_to_need_carrier(
-        &self,
-        rules: &Rules<'_>,
-        Request { prior, .. }: &Request,
-    ) -> bool {
-        let is_open = |answer| {
-            Action::of(&rules.schema, prior, answer) == Action::Update
-                && is_compatible(&answer.planned, prior, true)
-        };
-        self.pending.records
-            && !self.pending.is_discarded
-            && self.answer.as_ref().is_some_and(is_open)
-    }
-
     /// Plans `carrier` as unknown. An empty plan becomes a record-only update.
     pub fn carry(
         &mut self,
@@ -152,7 +152,10 @@ impl<'p> Outcome<'p> {
         // Some providers name all that would force a replacement, changed or not.
         answer.requires_replace.clear();
         (answer.legacy, self.amended) = (true, true);
-        self.pending.carrier = self.needs_carrier().then_some(carrier);
+        match self.needs_carrier() {
+            true => self.pending.carrier = Some(carrier),
+            false => self.pending.spare_carrier = Some(carrier),
+        }
         for (rule, pattern) in std::mem::take(&mut self.unrecorded) {
             let mut report = Report::rewrite(rule, Effect::Recorded);
             report.path = Some(pattern.to_string());

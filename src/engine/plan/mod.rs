@@ -97,6 +97,7 @@ async fn run<'p>(mut planner: Planner<'_, 'p, impl Provider>) -> Outcome<'p> {
 
     let action = Action::of(schema, prior, &draft.answer);
     planner.pending.is_discarded = match request.discard {
+        Discard::Always => true,
         _ if action == Action::Delete => false,
         Discard::Never => request.earlier.is_discarded,
         Discard::UnlessEmpty => action != Action::None,
@@ -177,7 +178,17 @@ fn finish<'p, P>(
     plain: Option<Answer>,
     unconcealed: Value,
 ) -> Outcome<'p> {
-    let Planner { rules, request, reports, mut pending, stops, idle, unrecorded, .. } = planner;
+    let Planner {
+        rules,
+        request,
+        reports,
+        mut pending,
+        stops,
+        idle,
+        unrecorded,
+        may_need_carrier,
+        ..
+    } = planner;
     let (schema, Request { prior, config, .. }) = (&rules.schema, request);
     let Draft { question, given, mut answer, .. } = draft;
     // The flag also switches off Terraform's check of the provider, so that check is made here.
@@ -199,5 +210,6 @@ fn finish<'p, P>(
         stops,
         idle,
         unrecorded,
+        may_need_carrier,
     }
 }

@@ -45,6 +45,7 @@ pub struct Planner<'a, 'p, P> {
     /// What a replacing object would get.
     pub inheritance: Option<Inheritance<'p>>,
     pub unrecorded: Vec<UnrecordedEdit<'p>>,
+    pub may_need_carrier: bool,
 }
 
 /// The rules whose `when` holds or may.
@@ -86,6 +87,7 @@ impl<'a, 'p, P> Planner<'a, 'p, P> {
             settled: Vec::new(),
             inheritance: None,
             unrecorded: Vec::new(),
+            may_need_carrier: false,
         }
     }
 

@@ -21,7 +21,10 @@ impl<'p, P: Provider> Planner<'_, 'p, P> {
         ignore_changes::warn_of_doubt(self, action);
         match (action, &self.request.earlier.replacement) {
             (Action::None, _) => self.catch_up(&draft.question.config),
-            (Action::Update, _) => self.raise_doubts(draft),
+            (Action::Update, _) => {
+                self.raise_doubts(draft);
+                self.may_need_carrier = self.may_come_to_need_carrier(draft);
+            }
             (Action::Replace, _) => {
                 self.raise_doubts(draft);
                 let mut reports = std::mem::take(&mut self.reports);

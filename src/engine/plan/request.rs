@@ -17,6 +17,8 @@ pub enum Discard {
     UnlessEmpty,
     /// Before it destroys, it makes an ordinary plan for the sake of the refresh.
     UnlessDelete,
+    /// `refresh` makes an ordinary plan, and keeps only the state that came with it.
+    Always,
 }
 
 /// What Terraform asked. `prior` is null for a create and `config` for a delete.
@@ -84,4 +86,6 @@ pub struct Outcome<'p> {
     /// The rules that had no part in the first stage.
     pub(in crate::engine) idle: Vec<RuleId>,
     pub(super) unrecorded: Vec<UnrecordedEdit<'p>>,
+    /// The apply may find that this update is empty, and should be a record-only update.
+    pub may_need_carrier: bool,
 }

@@ -52,6 +52,10 @@ impl Entry {
         Self { counts_empty: true, ..Self::default() }
     }
 
+    pub fn missing() -> Self {
+        Self { basis: Basis::Missing, ..Self::new() }
+    }
+
     /// What a stored state can tell. Where it has nothing, nothing was configured.
     pub fn standing_in(stored: Option<Tree>, basis: Basis) -> Self {
         let basis = if stored.is_some() { basis } else { Basis::Applied };
@@ -62,7 +66,7 @@ impl Entry {
     /// That apply may have failed, so what it changed counts only if it is `live`.
     pub fn bypassed(&self, digester: &Digester<'_>, [stored, live]: [Option<&Tree>; 2]) -> Self {
         let advance = Advance::new(Evidence::ReadAfterBypass, Zeros::new(digester));
-        let base = self.applied.as_ref();
+        let base = self.past().applied;
         let trees = Trees { written: stored, base, actual: live, ..Trees::default() };
         Self::standing_in(Advance { inferred: true, ..advance }.of(trees), Basis::Inferred)
     }

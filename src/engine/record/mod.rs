@@ -125,29 +125,37 @@ impl Record {
     }
 
     /// The record after a refresh that turned `stored` into `prior`. Where there is none, or the
-    /// state was written without it, `stored` stands in on this `basis`.
+    /// state was written without it, `stored` stands in on this `basis`. If it `may_claim` what
+    /// never landed, it does so only where it agrees with `prior`.
     pub(super) fn refreshed(
         old: Option<&Self>,
         rules: &Rules<'_>,
         [stored, prior]: [&Value; 2],
-        basis: Basis,
+        (basis, may_claim): (Basis, &dyn Fn() -> bool),
         salt: &Salt,
     ) -> Self {
         let schema = &rules.schema;
         let record = Self::of(rules, old.map_or(salt, Self::salt), prior, |path, digester| {
             let tree = |state| state_tree(schema, digester, state);
+            let bypassed = |entry: &Entry| {
+                entry.bypassed(digester, [tree(stored).as_ref(), tree(prior).as_ref()])
+            };
+            let standing_in = || match may_claim() {
+                true => bypassed(&Entry::missing()),
+                false => Entry::standing_in(tree(stored), basis),
+            };
             let Some((old, entry)) = old.and_then(|it| Some((it, it.paths.get(&path.name())?)))
             else {
-                return Entry::standing_in(tree(stored), basis);
+                return standing_in();
             };
             let its = &old.digester(path);
             let mut entry = match entry.seal {
                 None => entry.completed(schema, path, its, stored),
                 Some(_) if old.vouches(entry, rules, digester, stored) => entry.clone(),
                 Some(_) if entry.basis == Basis::Applied && basis == Basis::Inferred => {
-                    entry.bypassed(digester, [tree(stored).as_ref(), tree(prior).as_ref()])
+                    bypassed(entry)
                 }
-                Some(_) => Entry::standing_in(tree(stored), basis),
+                Some(_) => standing_in(),
             };
             if !entry.attempts.is_empty() {
                 let live = state_tree(schema, its, prior);
@@ -189,7 +197,7 @@ impl Record {
             let mut entry = match old.paths.get(&name) {
                 Some(entry) if old.vouches(entry, rules, &digester, prior) => entry.clone(),
                 _ if digester.of_state(schema, prior).is_none() => Entry::new(),
-                _ => Entry { basis: Basis::Missing, ..Entry::new() },
+                _ => Entry::missing(),
             };
             if !entry.tried.is_empty() {
                 entry.doubt_tried(&digester, state_tree(schema, &digester, prior).as_ref());

@@ -51,17 +51,16 @@ impl Validated {
         let agree = |all: &[_]| all.iter().all(|one| value(one) == all.first().and_then(value));
         let mut is_certain = agree(&candidates);
         if !is_certain {
-            match ignorable() {
-                Some(Ignorable { all: true, .. }) if is_as_configured(schema, config, prior) => {}
+            let is_exact = |(_, places): &(usize, Vec<Position>)| places.is_empty();
+            let is_open = |it: &&Ignorable| it.all && is_as_configured(schema, config, prior);
+            match ignorable().filter(|it| !is_open(it)) {
                 Some(Ignorable { attributes, .. }) => {
                     let may_ignore = |place: &Position| matches!(place.first(), Some(Slot::Field(name)) if attributes.contains(name));
                     candidates.retain(|(_, places)| places.iter().all(may_ignore));
                     is_certain = agree(&candidates);
                 }
                 // Only a twin of this object could have been written just as it is configured.
-                None if candidates.iter().any(|(_, places)| places.is_empty()) => {
-                    candidates.retain(|(_, places)| places.is_empty())
-                }
+                None if candidates.iter().any(is_exact) => candidates.retain(is_exact),
                 None => {}
             }
         }
@@ -153,6 +152,7 @@ mod tests {
         assert_pairs(Some("size"), "a1 b2 c3", "b7 c7 a7", "b2 c3 a1");
         assert_pairs(Some("size"), "a1 a1", "a7 a8", "a1 a1");
         assert_pairs(None, "a1 b2", "b2 a1", "b2 a1");
+        assert_pairs(Some("all"), "a1 b2", "b2 a1", "b2 a1");
     }
 
     #[test]

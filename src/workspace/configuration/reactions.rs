@@ -132,7 +132,12 @@ impl<'c> Dependents<'c> {
 
     /// Whether `code`, which is a part of `node`, refers to one of them.
     fn reach(&self, node: &Node<'_>, code: &str) -> bool {
-        references(code).iter().any(|it| self.names.contains(&(node.module, it.head)))
+        let is_given = |[first, _]: [&str; 2]| {
+            first == "var" && self.modules.iter().any(|module| is_inside(node.module, module))
+        };
+        references(code)
+            .iter()
+            .any(|it| self.names.contains(&(node.module, it.head)) || is_given(it.head))
     }
 }
 

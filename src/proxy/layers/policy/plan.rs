@@ -159,6 +159,7 @@ impl PolicyLayer {
             {
                 Discard::UnlessEmpty
             }
+            Operation::Other if self.parent.is_refresh() => Discard::Always,
             _ => Discard::Never,
         }
     }

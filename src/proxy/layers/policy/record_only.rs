@@ -15,15 +15,14 @@ use crate::engine::{self, Outcome, Record, Request, Salt};
 use crate::launch::catch_up::CatchUp;
 use crate::launch::coordinator::Note;
 use crate::launch::once::once_per_command;
-use crate::launch::{Invocation, Operation, Task, plan_file};
-use crate::os::environment;
+use crate::launch::{Operation, Task, plan_file};
 use crate::plugin::grpc::Reply;
 use crate::plugin::messages::{ApplyReply, ApplyRequest, PlanReply, PlanRequest};
 use crate::plugin::private::Private;
 use crate::plugin::wire::Splice;
 use crate::policy::address_steps;
 use crate::value::Text;
-use crate::workspace::configuration::{Configuration, reactions};
+use crate::workspace::configuration::reactions;
 
 /// An attribute's name, or what completes "because".
 type Carrier = Result<Text, String>;
@@ -42,34 +41,28 @@ impl PolicyLayer {
         outcome: &mut Outcome<'_>,
     ) {
         let (rules, is_needed) = (&covered.rules, outcome.needs_carrier());
-        let is_concerned = is_needed || outcome.may_come_to_need_carrier(rules, request);
+        let is_concerned = is_needed || outcome.may_need_carrier;
         let is_real = matches!(self.run.task, Task::Proxy | Task::Explain);
         let Some(record) = request.history.record().filter(|_| is_concerned && is_real) else {
             return;
         };
         let guarded = || self.guarded_carrier(covered, request);
-        let if_needed = || if is_needed { guarded() } else { Err(UNFORESEEN.into()) };
         let carrier = match &self.parent.operation {
-            // Its apply will not be able to look at the first plan, so that must allow for a carrier.
-            Operation::Plan if self.may_encrypt_plan() => guarded(),
-            Operation::Plan => if_needed(),
+            Operation::Plan => guarded(),
             Operation::Apply => {
-                let (name, ours) =
-                    (format!("carrier of {} {:?}", covered.name, record.salt()), if_needed());
-                match once_per_command(&self.parent.working_folder, &name, &ours) {
-                    Ok(first) => first.filter(|_| is_needed).unwrap_or(ours),
-                    Err(error) => {
-                        Err(format!("trueplan cannot write in the data folder ({error})"))
-                    }
+                let name = format!("carrier of {} {:?}", covered.name, record.salt());
+                once_per_command(&self.parent.working_folder, &name, &guarded()).map_or_else(
+                    |error| Err(format!("trueplan cannot write in the data folder ({error})")),
+                    |first| first.unwrap_or_else(guarded),
+                )
+            }
+            Operation::ApplySaved(_) if !is_needed => return,
+            Operation::ApplySaved(file) => {
+                match self.saved_carriers.get_or_init(|| saved_carriers(file)) {
+                    Some(all) => all.get(record.salt()).cloned().ok_or(UNFORESEEN.into()),
+                    None => guarded(),
                 }
             }
-            Operation::ApplySaved(file) => match self
-                .saved_carriers
-                .get_or_init(|| saved_carriers(file))
-            {
-                Some(all) if is_needed => all.get(record.salt()).cloned().ok_or(UNFORESEEN.into()),
-                _ => if_needed(),
-            },
             Operation::Destroy | Operation::Other => Err("only `plan` and `apply` make one".into()),
         };
         match carrier {
@@ -92,17 +85,6 @@ impl PolicyLayer {
         let mut carriers = engine::carriers(&covered.rules, &request.prior).into_iter();
         let free = carriers.find(|name| !in_use.contains(name));
         free.ok_or("the object has no unset attribute that is not owned, read or ignored".into())
-    }
-
-    fn may_encrypt_plan(&self) -> bool {
-        let is_configured = || {
-            let files =
-                self.parent.configurations().into_iter().flatten().flat_map(Configuration::files);
-            let mut settings = files.flat_map(|file| file.blocks("terraform", 0));
-            settings.any(|it| !it.body.blocks("encryption", 0).is_empty())
-        };
-        self.parent.invocation.as_ref().and_then(Invocation::plan_to_save).is_some()
-            && (environment::get("TF_ENCRYPTION").is_some() || is_configured())
     }
 
     /// The record that waits in the data folder to replace `stored`. `adopt` goes by the state alone.
@@ -134,7 +116,13 @@ impl PolicyLayer {
 fn saved_carriers(plan: &Path) -> SavedCarriers {
     let privates = plan_file::privates(plan).unwrap_or(Some(Vec::new()))?;
     let shares = privates.iter().map(Private::split);
-    Some(shares.filter_map(|it| Some((it.record?.salt().clone(), it.pending.carrier?))).collect())
+    Some(
+        shares
+            .filter_map(|it| {
+                Some((it.record?.salt().clone(), it.pending.carrier.or(it.pending.spare_carrier)?))
+            })
+            .collect(),
+    )
 }
 
 /// The provider's `reply` to the plan of a record-only update, with the private bytes and the
