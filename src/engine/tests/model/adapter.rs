@@ -109,6 +109,7 @@ impl Applies for Plugin<'_> {
 }
 
 /// Terraform with trueplan, and the state of its one object.
+#[derive(Clone)]
 pub struct Trueplan {
     kind: Kind,
     compiled: &'static Compiled,

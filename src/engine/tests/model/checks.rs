@@ -1,13 +1,12 @@
-//! The properties, each held against what was observed, and a count of how often each was at stake.
-
-use std::collections::BTreeMap;
+//! The properties, each held against what was observed.
 
 use super::history::{Change, Run};
-use super::memory::{Place, Places};
 use super::object::{Attr, Field, Object};
-use super::oracle::{Because, Case, Excuse, Fate};
+use super::oracle::{Because, Case, Fate};
+use super::places::{Place, Places};
 use super::plain::Action;
 use super::policy::{Deny, Policy, Rule};
+use super::tally::{Event, Tally};
 
 macro_rules! properties {
     ($($(#[$doc:meta])* $name:ident,)*) => {
@@ -21,15 +20,17 @@ macro_rules! properties {
 }
 
 properties! {
-    /// What nobody moved from outside ends as it does without trueplan.
+    /// No edit is lost, whatever an owner did to its place.
+    EditArrives,
+    /// What nobody edited or moved from outside ends as it does without trueplan.
     SameAsPlain,
     UnownedDriftIsUndone,
-    EditBeatsOwner,
     UnreadableRecordHidesNothing,
+    /// Under a real record that nothing has cast doubt on, with no edit anywhere on the path.
     OwnerSurvives,
     /// Also a move between the plan and the apply.
     OwnerSurvivesSavedPlan,
-    /// An excused place holds the owner's value or the plain one.
+    /// A place holds the owner's value or the plain one, so no list is scrambled.
     NoThirdValue,
     ProtectHolds,
     /// A new or replacing object gets its configuration as written.
@@ -73,57 +74,10 @@ pub struct Fault {
     pub detail: String,
 }
 
-#[derive(Debug, Default)]
-pub struct Tally {
-    /// How often a property was at stake, so that a careless engine would have broken it.
-    pub properties: BTreeMap<Property, u64>,
-    /// How often an excuse was needed or could have been.
-    pub excuses: BTreeMap<Excuse, u64>,
-    /// How often [`Excuse::SentAsShown`] was needed.
-    undone: u64,
-}
-
 impl Tally {
-    pub fn add(&mut self, other: Self) {
-        other
-            .properties
-            .into_iter()
-            .for_each(|(it, n)| *self.properties.entry(it).or_default() += n);
-        other.excuses.into_iter().for_each(|(it, n)| *self.excuses.entry(it).or_default() += n);
-        self.undone += other.undone;
-    }
-
-    /// Whether, of a hundred moves that could be kept between a plan and its apply, 98 were. The
-    /// engine could otherwise buy [`Excuse::SentAsShown`] with a warning.
-    pub fn is_sparing(&self) -> bool {
-        let kept = self.properties.get(&Property::OwnerSurvivesSavedPlan);
-        self.undone * 49 <= kept.copied().unwrap_or_default()
-    }
-
-    /// Fails unless the property `holds`, and counts it if it was `at_stake`.
-    pub fn check(
-        &mut self,
-        property: Property,
-        at_stake: bool,
-        holds: bool,
-        detail: impl FnOnce() -> String,
-    ) -> Result<(), Fault> {
-        if at_stake {
-            *self.properties.entry(property).or_default() += 1;
-        }
-        if holds { Ok(()) } else { Err(Fault { property, detail: detail() }) }
-    }
-
-    /// Fails if Terraform has rejected a plan or a result.
-    pub fn accepted<T>(&mut self, result: Result<T, String>) -> Result<T, Fault> {
-        let property = Property::TerraformAccepts;
-        *self.properties.entry(property).or_default() += 1;
-        result.map_err(|detail| Fault { property, detail })
-    }
-
     /// Holds an attribute `after` an update in place to its fate. `plain` is what Terraform alone
     /// makes of the object that the plan saw. The first and the last case know of one live value
-    /// only. Returns whether it had to keep what the plan showed.
+    /// only. Returns whether it kept a value against what the plain plan showed.
     pub fn check_update(
         &mut self,
         [at_plan, case, at_apply]: [&Case<'_>; 3],
@@ -133,40 +87,43 @@ impl Tally {
     ) -> Result<bool, Fault> {
         let (seen, live, mut keeps) = (case.seen, case.live, false);
         for place in Places::union(&[plain, seen, live, after]) {
-            let is = |other: &Places| after.agrees(other, place);
-            let (changes, late) = (!plain.agrees(seen, place), seen.at(place) != live.at(place));
-            let fate = match case.fate(place) {
-                Fate::Kept if sent_as_shown && seen != live && !is(live) => {
-                    self.undone += 1;
-                    Fate::Either(Excuse::SentAsShown)
-                }
-                fate => fate,
-            };
-            let touched = late || place == Place::Order;
+            let (changes, late) = (!plain.agrees(seen, place), !seen.agrees(live, place));
+            let (fate, stays) = (case.fate(place), after.agrees(live, place));
             let is_plain = |case: &Case<'_>| matches!(case.fate(place), Fate::Plain(_));
-            let shown = !touched || (changes && is_plain(at_plan) && is_plain(at_apply));
-            let either = is(plain) || is(seen) || is(live) || is_between(case, place, plain, after);
+            // Whether a move that the plan did not see is undone depends on what is sent.
+            let is_unshown = seen != live
+                && (late || place == Place::Order)
+                && !(changes && is_plain(at_plan) && is_plain(at_apply));
+            let delivers = case.delivers(place, plain, after);
+            let either = (Property::NoThirdValue, changes, case.is_either(place, plain, after));
+            if matches!(fate, Fate::Kept | Fate::KeptIfSure) && (changes || late) {
+                self.note(if stays { Event::OwnerKept } else { Event::OwnerUndone });
+                keeps |= stays && seen == live;
+            }
             let (property, at_stake, holds) = match fate {
-                Fate::Kept if late => (Property::OwnerSurvivesSavedPlan, true, is(live)),
-                Fate::Kept => (Property::OwnerSurvives, changes, is(live)),
-                // A list that both sides changed is merged by position, which moves its strings.
-                _ if case.is_one_list() && is_merge(case, plain, after) => continue,
-                Fate::Either(excuse) => {
-                    *self.excuses.entry(excuse).or_default() += u64::from(changes);
-                    (Property::NoThirdValue, changes, either)
+                Fate::Kept if sent_as_shown && seen != live && !stays => {
+                    self.note(Event::SentAsShown);
+                    either
                 }
+                Fate::Kept if late => (Property::OwnerSurvivesSavedPlan, true, stays),
+                Fate::Kept => (Property::OwnerSurvives, changes, stays),
                 // The port that a provider carries over by index is whatever was there by then.
-                Fate::Plain(_) if seen != live && case.carries_over(place) => continue,
-                // Whether a move that the plan did not see is undone depends on what is sent.
-                Fate::Plain(_) if seen != live && !shown => (Property::NoThirdValue, false, either),
-                Fate::Plain(because) => (property_of(because), changes, is(plain)),
+                _ if seen != live && case.is_assigned(place) => continue,
+                Fate::Excused(excuse) if changes && !delivers => {
+                    self.note(Event::Excused(excuse));
+                    either
+                }
+                Fate::KeptIfSure | Fate::Excused(_) => either,
+                Fate::Plain(_) if is_unshown => either,
+                Fate::Plain(because) => (property_of(because), changes, delivers),
             };
-            keeps |= fate == Fate::Kept && changes && seen == live;
             self.check(property, at_stake, holds, || {
-                let [live, plain, after] = [live, plain, after].map(|it| it.at(place));
-                let attr = case.attr;
+                let all = [&case.memory.applied, case.written, live, after, plain];
+                let [applied, written, live, after, plain] = all.map(|it| it.at(place));
                 format!(
-                    "{attr:?} {place:?} is {fate:?}: {live:?} became {after:?}, plainly {plain:?}"
+                    "{:?} {place:?} is {fate:?}: applied {applied:?}, written {written:?}, \
+                     and {live:?} became {after:?}, plainly {plain:?}",
+                    case.attr
                 )
             })?;
         }
@@ -302,35 +259,7 @@ fn property_of(because: Because) -> Property {
         Because::NobodyMovedIt => Property::SameAsPlain,
         Because::NobodyOwnsIt => Property::UnownedDriftIsUndone,
         Because::ItIsProtected => Property::ProtectHolds,
-        Because::ItWasEdited => Property::EditBeatsOwner,
+        Because::ItWasEdited => Property::EditArrives,
         Because::TheRecordIsUnreadable => Property::UnreadableRecordHidesNothing,
     }
-}
-
-/// Whether a string that repeats occurs as often as one side or both have it, or something in between.
-fn is_between(case: &Case<'_>, place: Place, plain: &Places, after: &Places) -> bool {
-    let counts = [plain, case.seen, case.live].map(|it| it.at(place).len());
-    let count = after.at(place).len();
-    // Each side may have added one.
-    let both = (counts[0] + counts[2]).saturating_sub(case.memory.applied.at(place).len());
-    let within =
-        counts.iter().any(|it| *it <= count) && counts.iter().chain([&both]).any(|it| *it >= count);
-    case.repeats(place) && (within || place == Place::Order)
-}
-
-/// Whether `after` is `plain` but for positions that the owner changed and nobody edited.
-fn is_merge(case: &Case<'_>, plain: &Places, after: &Places) -> bool {
-    let list = |places: &Places| places.at(Place::Order).chars().collect::<Vec<_>>();
-    let (plain, after, written) = (list(plain), list(after), list(case.written));
-    let pasts = case.memory.stand_ins.iter().chain([&case.memory.applied]).map(list);
-    let pasts: Vec<_> = pasts.filter(|past| past.len() == written.len()).collect();
-    let merges = |live: Vec<char>| {
-        let unedited = |at: usize| pasts.iter().any(|past| past.get(at) == written.get(at));
-        let fits = |at: usize| after[at] == plain[at] || (after[at] == live[at] && unedited(at));
-        live.len() == plain.len() && after.len() == plain.len() && (0..after.len()).all(fits)
-    };
-    let free = case.memory.moved.contains(&Place::Order)
-        && !case.memory.unreadable
-        && !case.is_protected(Place::Order);
-    free && after != plain && [case.seen, case.live].map(list).into_iter().any(merges)
 }

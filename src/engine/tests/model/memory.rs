@@ -1,101 +1,16 @@
 //! What really happened to each place of an attribute, which the engine can only infer.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use super::object::{EMPTY, Field, NULL, Shape, UNUSED};
-
-/// Follows the value of a tag that comes from the provider's defaults.
-pub const INHERITED: char = '^';
-
-/// The smallest thing that can be edited or owned.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Place {
-    /// Of the entry with this key. A string of a list has one character for each time it occurs.
-    Value(char),
-    Port(char),
-    /// The keys of a list, as they follow each other.
-    Order,
-}
-
-impl Place {
-    pub fn key(self) -> Option<char> {
-        match self {
-            Self::Value(key) | Self::Port(key) => Some(key),
-            Self::Order => None,
-        }
-    }
-}
-
-/// An attribute, place by place. A place that is not there holds `""`.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Places(BTreeMap<Place, String>);
-
-impl Places {
-    /// A key goes by its lower case. Another spelling of it counts as part of the value.
-    pub fn of(field: &Field, shape: Shape) -> Self {
-        let mut places = Self::default();
-        for entry in field.entries().iter().filter(|it| ![NULL, EMPTY].contains(&it.value)) {
-            let key = entry.key.to_ascii_lowercase();
-            places.push(Place::Value(key), entry.value);
-            if ![UNUSED, NULL].contains(&entry.port) {
-                places.push(Place::Port(key), entry.port);
-            }
-            if shape.is_ordered() {
-                places.push(Place::Order, key);
-            }
-            if key != entry.key {
-                places.push(Place::Value(key), entry.key);
-            }
-        }
-        places
-    }
-
-    pub fn push(&mut self, place: Place, letter: char) {
-        self.0.entry(place).or_default().push(letter);
-    }
-
-    pub fn at(&self, place: Place) -> &str {
-        self.0.get(&place).map_or("", String::as_str)
-    }
-
-    pub fn has(&self, key: char) -> bool {
-        !self.at(Place::Value(key)).is_empty()
-    }
-
-    /// Whether this is a list that holds some string twice.
-    pub fn repeats(&self) -> bool {
-        let order = self.at(Place::Order);
-        order.chars().any(|key| order.matches(key).count() > 1)
-    }
-
-    fn copy(&mut self, place: Place, from: &Self) {
-        match from.0.get(&place) {
-            Some(text) => self.0.insert(place, text.clone()),
-            None => self.0.remove(&place),
-        };
-    }
-
-    /// The places that any of `all` has.
-    pub fn union(all: &[&Self]) -> BTreeSet<Place> {
-        all.iter().flat_map(|places| places.0.keys().copied()).collect()
-    }
-
-    pub fn differences(&self, other: &Self) -> impl Iterator<Item = Place> {
-        Self::union(&[self, other]).into_iter().filter(|at| self.at(*at) != other.at(*at))
-    }
-
-    /// Whether both have the same at `place`. Two orders agree if their common keys do.
-    pub fn agrees(&self, other: &Self, place: Place) -> bool {
-        let (ours, theirs) = (self.at(place), other.at(place));
-        let as_often = |key: &char| ours.matches(*key).count() == theirs.matches(*key).count();
-        let common = |order: &str| order.chars().filter(as_often).collect::<String>();
-        ours == theirs || (place == Place::Order && common(ours) == common(theirs))
-    }
-}
+use super::excuses::Excuse;
+use super::object::{Field, Shape};
+use super::places::{Place, Places, agree};
 
 /// One attribute in one apply.
 pub struct Outcome {
-    /// The configuration as written, with the default tags.
+    pub shape: Shape,
+    /// The configuration as written and the default tags, and both as places.
+    pub source: [Field; 2],
     pub written: Places,
     /// What a new object would have.
     pub built: Places,
@@ -109,166 +24,176 @@ pub struct Outcome {
     pub ignored: bool,
 }
 
-#[derive(Default)]
+/// How an apply through trueplan ended.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ending {
+    /// It went well, and the record was stored.
+    Stored,
+    /// The plan was empty, and the CLI stored nothing of it.
+    Unstored,
+    /// It failed, or the provider dropped what it was sent.
+    Troubled,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Record {
+    #[default]
+    Absent,
+    /// A stored state stands in.
+    Inferred,
+    Real,
+    Unreadable,
+}
+
+#[derive(Clone, Default)]
 pub struct Memory {
     /// The configuration that last arrived. An edit is a difference from this.
     pub applied: Places,
     /// Places whose live value was last set from outside.
     pub moved: BTreeSet<Place>,
-    /// Places that were edited in an apply that failed or dropped them.
-    pub unsettled: BTreeSet<Place>,
-    /// Places whose edit did not arrive in an apply that went well, as under `ignore_changes`.
-    pub held_back: BTreeSet<Place>,
-    /// Places that an owner moved between the plan and the apply of an edit of them.
-    pub overtaken: BTreeSet<Place>,
-    /// Places at which a default tag has met a configured tag or an owner's.
-    pub met_default: BTreeSet<Place>,
-    /// Places that an owner emptied and then set again.
-    pub came_back: BTreeSet<Place>,
-    /// The last apply carried an edit, and left a list with repeats.
-    pub was_tangled: bool,
-    /// What the engine may take for `applied` while it has no real record.
-    pub stand_ins: Vec<Places>,
-    /// Places at which a state that a failed apply made up has come to stand in.
-    pub misled: BTreeSet<Place>,
-    /// Places that differed under `ignore_changes` when the first record was made.
-    pub handed: BTreeSet<Place>,
-    pub unreadable: bool,
-    /// The live value before the last apply that went wrong.
-    untouched: Places,
-    /// Places at which a failed apply has stored what never landed.
-    made_up: BTreeSet<Place>,
-    recorded: bool,
-    /// The state as trueplan last returned it.
+    pub record: Record,
+    /// What a broken assumption passes off as applied at a place, until an apply through trueplan
+    /// delivers that place and records it.
+    false_pasts: BTreeSet<(Place, String, Excuse)>,
+    /// The [`Outcome::source`] of the last apply, if all of it arrived and was recorded.
+    settled: Option<[Field; 2]>,
+    /// An apply of this object has failed or bypassed trueplan, or its record was damaged.
+    was_disturbed: bool,
+    /// The state as trueplan last returned it, and the places at which the provider had made it up.
     returned: Places,
-    /// `applied` and `moved` as they were before the applies that trueplan has not seen.
-    bypassed: Option<(Places, BTreeSet<Place>)>,
+    made_up: BTreeSet<Place>,
+    /// If applies have bypassed trueplan since, the `applied` of a record that has survived them.
+    bypassed: Option<Option<Places>>,
 }
 
 impl Memory {
+    /// Why the engine may take one of `values` for what was last applied at `place`.
+    pub fn excuse(&self, place: Place, values: &[&Places]) -> Option<Excuse> {
+        let fits = |past: &str| values.iter().any(|it| agree(place, past, it.at(place)));
+        self.false_pasts.iter().find(|(at, past, _)| *at == place && fits(past)).map(|it| it.2)
+    }
+
+    /// Whether a real record holds just this `source`, and nothing has ever cast doubt on it.
+    pub fn is_settled_on(&self, source: &[Field; 2]) -> bool {
+        self.record == Record::Real && !self.was_disturbed && self.settled.as_ref() == Some(source)
+    }
+
+    fn pass_off(&mut self, past: &Places, excuse: impl Fn(Place) -> Option<Excuse>) {
+        for place in self.applied.differences(past) {
+            self.false_pasts.extend(excuse(place).map(|it| (place, past.at(place).into(), it)));
+        }
+    }
+
     pub fn note_outside_change(&mut self, before: &Places, after: &Places) {
-        let returns = |at: &Place| before.at(*at).is_empty() && self.moved.contains(at);
-        let is_undone =
-            |at: &Place| self.unsettled.contains(at) && after.at(*at) == self.untouched.at(*at);
-        self.overtaken.extend(before.differences(after).filter(is_undone));
-        self.came_back.extend(before.differences(after).filter(returns));
         self.moved.extend(before.differences(after));
     }
 
-    pub fn note_made_up(&mut self, state: &Places, live: &Places) {
-        self.made_up.extend(state.differences(live));
+    pub fn note_damage(&mut self) {
+        (self.record, self.was_disturbed) = (Record::Unreadable, true);
     }
 
-    /// A computed scalar that is not configured is the owner's, whoever set it. Without a real
-    /// record, nothing says that it was configured until now.
-    pub fn note_left_to_provider(&mut self) {
-        self.moved.insert(Place::Value(UNUSED));
-        if !self.stand_ins.is_empty() {
-            self.stand_ins.push(Places::default());
+    /// The rule has other paths now, of which the record says nothing.
+    pub fn note_new_claim(&mut self) {
+        if self.record != Record::Unreadable {
+            self.record = Record::Absent;
         }
     }
 
-    pub fn lose_record(&mut self) {
-        self.recorded = false;
-        self.misled.extend(&self.made_up);
+    /// Without a real record, nothing says that an unset attribute was configured until now.
+    pub fn note_unset(&mut self) {
+        if self.record != Record::Real {
+            self.pass_off(&Places::default(), |_| Some(Excuse::NoRecordYet));
+        }
     }
 
-    /// trueplan is about to refresh `stored`. A rule that `sees_values` records more than which entries there are.
+    /// trueplan is about to refresh `stored`. A rule that `sees_values` records more than which
+    /// entries there are.
     pub fn note_stored(&mut self, stored: &Places, sees_values: bool) {
         // Where an apply without trueplan left the state as it was, nothing gives it away.
-        if let Some((applied, moved)) = &self.bypassed {
-            let mut stale = stored.clone();
-            let places = Places::union(&[applied, stored]).into_iter().chain(moved.iter().copied());
-            let looks_the_same = |at: &Place| match at.key().filter(|_| !sees_values) {
-                Some(key) => stored.has(key) == self.returned.has(key),
-                None => stored.at(*at) == self.returned.at(*at),
+        if let Some(Some(stale)) = self.bypassed.clone() {
+            let returned = self.returned.clone();
+            let looks_the_same = |at: Place| match at.key().filter(|_| !sees_values) {
+                Some(key) => stored.has(key) == returned.has(key),
+                None => stored.at(at) == returned.at(at),
             };
-            for place in places.filter(looks_the_same) {
-                stale.copy(place, applied);
-                self.moved.extend(moved.get(&place));
-            }
-            self.stand_ins.push(stale);
+            self.pass_off(&stale, |at| looks_the_same(at).then_some(Excuse::Bypassed));
         }
-        if !self.recorded {
-            self.stand_ins.push(stored.clone());
+        if self.record == Record::Absent {
+            let made_up = self.made_up.clone();
+            let excuse = self.bypassed.as_ref().map_or(Excuse::NoRecordYet, |_| Excuse::Bypassed);
+            self.pass_off(stored, |at| {
+                Some(if made_up.contains(&at) { Excuse::ProviderLied } else { excuse })
+            });
         }
     }
 
-    /// trueplan has had `state` stored.
-    pub fn note_returned(&mut self, state: Places) {
+    /// trueplan has had `state` stored, with an inferred record if it `records` and had none.
+    pub fn note_returned(&mut self, state: Places, records: bool) {
         (self.returned, self.bypassed) = (state, None);
         self.made_up.clear();
+        if self.record == Record::Absent && records {
+            self.record = Record::Inferred;
+        }
+    }
+
+    /// The state that was just returned has values that never landed.
+    pub fn note_made_up(&mut self, live: &Places) {
+        self.made_up.extend(self.returned.differences(live));
     }
 
     /// `record_survives` is for a provider that hands back private bytes which are not its own.
     pub fn note_plain_apply(&mut self, outcome: &Outcome, record_survives: bool) {
-        let known = self.bypassed.take().unwrap_or((self.applied.clone(), self.moved.clone()));
-        self.bypassed = record_survives.then_some(known);
-        self.unreadable &= record_survives;
-        self.recorded = false;
-        self.note_arrivals(outcome, false);
+        if self.bypassed.is_some() || self.record != Record::Absent {
+            let stale = self.bypassed.take().unwrap_or_else(|| Some(self.applied.clone()));
+            self.bypassed = Some(stale.filter(|_| record_survives));
+        }
+        if self.record != Record::Unreadable || !record_survives {
+            self.record = Record::Absent;
+        }
+        self.was_disturbed = true;
+        self.note_arrivals(outcome, true);
     }
 
-    /// `records` says whether a rule needs a record here and the type can hold one.
-    pub fn note_apply(&mut self, outcome: &Outcome, troubled: bool, records: bool) {
-        // A respelled value that was live already comes back as a dropped one does.
-        let Outcome { written, before, after, .. } = outcome;
-        let unconfirmed = |at: &Place| {
-            let new = !self.recorded || self.applied.at(*at) != written.at(*at);
-            written.at(*at).contains(char::is_uppercase)
-                && before.at(*at) == after.at(*at)
-                && (new || self.unsettled.contains(at))
+    /// `records` says whether a rule needs a record here and the apply can write one.
+    pub fn note_apply(&mut self, outcome: &Outcome, ending: Ending, records: bool) {
+        let Outcome { written, seen, before, ignored, .. } = outcome;
+        let is_overtaken = self.applied != *written && seen != before;
+        self.was_disturbed |= ending == Ending::Troubled || is_overtaken;
+        self.note_arrivals(outcome, ending != Ending::Troubled);
+        // A first record takes the configuration on trust where nothing was sent.
+        if self.record != Record::Real && *ignored {
+            self.pass_off(written, |_| Some(Excuse::NoRecordYet));
+        }
+        let is_recorded = ending == Ending::Stored && records;
+        if is_recorded {
+            self.false_pasts.retain(|(at, ..)| self.applied.at(*at) != written.at(*at));
+            self.record = Record::Real;
+        } else if ending == Ending::Stored && self.record != Record::Unreadable {
+            self.record = Record::Absent;
+        }
+        let is_known = is_recorded || self.is_settled_on(&outcome.source);
+        self.settled = (is_known && self.applied == *written).then(|| outcome.source.clone());
+    }
+
+    fn note_arrivals(&mut self, outcome: &Outcome, went_well: bool) {
+        let Outcome { shape, written, built, seen, before, after, .. } = outcome;
+        let was_sent = went_well && !outcome.ignored;
+        let has_arrived = |place: Place| match place {
+            _ if outcome.left_to_provider => true,
+            Place::Order if was_sent => true,
+            // An owner's copies of a string may stay beside the configured ones.
+            Place::Value(key) if was_sent && *shape == Shape::List => {
+                let owners = before.count(key).max(seen.count(key));
+                let most = built.count(key) + owners.saturating_sub(self.applied.count(key));
+                (built.count(key)..=most).contains(&after.count(key)) || seen.agrees(built, place)
+            }
+            Place::Order => after.at(place) == built.at(place),
+            _ => after.agrees(built, place) || (went_well && seen.agrees(built, place)),
         };
-        let unconfirmed: Vec<Place> = written.differences(after).filter(unconfirmed).collect();
-        let is_tangled = self.applied != *written && after.repeats();
-        let is_pending =
-            |at: &Place| self.applied.at(*at) != written.at(*at) || self.unsettled.contains(at);
-        let overtaken: Vec<Place> = outcome.seen.differences(before).filter(is_pending).collect();
-        self.was_tangled = is_tangled;
-        if troubled && self.unsettled.is_empty() {
-            self.untouched = before.clone();
-        }
-        let ignored = Vec::from_iter(written.differences(before).filter(|_| outcome.ignored));
-        let is_unsure = self.unreadable
-            || (self.applied != *written && (written.repeats() || before.repeats()));
-        let unconfirmed =
-            [unconfirmed, if is_unsure { ignored.clone() } else { Vec::new() }].concat();
-        self.handed.retain(|at| !after.agrees(&outcome.built, *at));
-        self.handed.extend(ignored.into_iter().filter(|_| !self.recorded));
-        self.note_arrivals(outcome, troubled);
-        if !troubled {
-            self.overtaken.retain(|at| !after.agrees(&outcome.built, *at));
-            let pending: BTreeSet<Place> = self.applied.differences(written).collect();
-            self.unsettled.retain(|place| pending.contains(place));
-            self.held_back.retain(|place| pending.contains(place));
-            // Under `ignore_changes`, nothing confirms a configuration that the stand-in contradicts.
-            self.stand_ins.retain(|it| outcome.ignored && (!pending.is_empty() || it != written));
-            // Without a record, or in an edited list with repeats, a move during the run cannot be
-            // told from the provider's own work.
-            if (self.unreadable || is_tangled) && outcome.seen != *before {
-                self.stand_ins.push(after.clone());
-            }
-            self.misled.retain(|at| !after.agrees(&outcome.built, *at));
-            self.recorded = records;
-        }
-        self.unsettled.extend(unconfirmed);
-        self.overtaken.extend(overtaken);
-    }
-
-    fn note_arrivals(&mut self, outcome: &Outcome, troubled: bool) {
-        let Outcome { written, built, before, after, left_to_provider, .. } = outcome;
-        let arrived = |place| *left_to_provider || after.agrees(built, place);
-        for place in self.applied.differences(written).collect::<Vec<_>>() {
-            // If the value was there already, an apply that went wrong may count either way.
-            let is_sure = !troubled || before.at(place) != after.at(place);
-            if arrived(place) && is_sure {
-                self.applied.copy(place, written);
-            } else if arrived(place) || !troubled {
-                self.held_back.insert(place);
-            }
-            if troubled {
-                self.unsettled.insert(place);
-            }
+        for place in
+            self.applied.differences(written).filter(|at| has_arrived(*at)).collect::<Vec<_>>()
+        {
+            self.applied.copy(place, written);
         }
         for place in before.differences(after).filter(|at| after.at(*at) == built.at(*at)) {
             self.moved.remove(&place);

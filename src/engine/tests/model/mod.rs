@@ -8,17 +8,21 @@
 mod adapter;
 mod checks;
 mod documents;
+mod excuses;
 mod extras;
 mod generate;
 mod history;
+mod limits;
 mod memory;
 mod object;
 mod oracle;
+mod places;
 mod plain;
 mod policy;
 mod provider;
 mod run;
 mod story;
+mod tally;
 mod values;
 mod world;
 
@@ -26,9 +30,10 @@ use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::thread;
 
-use checks::{Fault, Property, Tally};
+use checks::{Fault, Property};
 use history::History;
 use policy::{Extra, Rule};
+use tally::{Event, Tally};
 use world::World;
 
 const DEFAULT_SEEDS: u64 = 2_000;
@@ -42,6 +47,7 @@ fn setting(name: &str, default: u64) -> u64 {
 
 fn play(history: &History, tally: &mut Tally) -> Result<(), Fault> {
     let mut world = World::new(history);
+    tally.note(Event::History);
     history.steps.iter().try_for_each(|step| world.take(*step, tally))
 }
 
@@ -98,13 +104,12 @@ fn every_history_keeps_the_promises() {
     shrunk.sort_by_key(|(_, seed, history)| (history.steps.len(), *seed));
     let mut shortest = BTreeMap::new();
     for (property, seed, history) in &shrunk {
-        shortest.entry(kind_of(*property, history)).or_insert_with(|| story::tell(*seed, history));
+        shortest
+            .entry(kind_of(*property, history))
+            .or_insert_with(|| story::tell(&format!("seed {seed}"), history));
     }
     let stories = shortest.into_values().collect::<Vec<_>>().join("\n");
+    println!("{tally}");
     assert!(failed == 0, "{failed} histories fail. The shortest of each kind:\n\n{stories}");
-
-    println!("{} histories: {tally:#?}", 2 * count);
-    assert!(tally.is_sparing(), "too many moves between a plan and its apply are undone");
-    let idle = Property::ALL.iter().filter(|it| !tally.properties.contains_key(it));
-    assert_eq!(idle.collect::<Vec<_>>(), [] as [&Property; 0], "these were never at stake");
+    assert_eq!(tally.shortfalls(), [] as [String; 0]);
 }

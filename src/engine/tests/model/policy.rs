@@ -122,6 +122,11 @@ impl Rule {
         }
     }
 
+    /// Whether it pairs blocks by their index.
+    pub fn is_by_position(self) -> bool {
+        self == Self::ValuesByPosition
+    }
+
     fn text(self, of: Kind, attr: Attr, inherits: bool) -> String {
         let (subject, label) = (of.subject, of.subject.name(attr).unwrap());
         let path = path(of, attr);
@@ -154,7 +159,7 @@ impl Rule {
             Self::Equivalent => ("equivalent", vec![attributes, format!("as = \"{normaliser}\"")]),
             Self::Reveal => ("reveal", vec![attributes]),
         };
-        if subject.shape(attr).is_blocks() && self != Self::ValuesByPosition {
+        if subject.shape(attr).is_blocks() && !self.is_by_position() {
             lines.push(format!("match_by = [{path}[*].{identity}]"));
         }
         lines.extend(decode(of, attr));
@@ -226,13 +231,18 @@ fn block(kind: &str, label: &str, lines: &[impl AsRef<str>]) -> String {
 }
 
 impl Policy {
-    pub fn rule(self, attr: Attr) -> Rule {
+    pub fn rules(self, attr: Attr) -> [Rule; 1] {
         match attr {
-            Attr::Main => self.main,
-            Attr::Size if self.extra == Some(Extra::Clamp) => Rule::Whole,
-            Attr::Size => self.size,
-            _ => Rule::None,
+            Attr::Main => [self.main],
+            Attr::Size if self.extra == Some(Extra::Clamp) => [Rule::Whole],
+            Attr::Size => [self.size],
+            _ => [Rule::None],
         }
+    }
+
+    /// Whether an `own` has a path in `attr`.
+    pub fn claims(self, attr: Attr) -> bool {
+        self.rules(attr).iter().any(|rule| rule.claim().is_some())
     }
 
     /// Whether a rule is free to make up for the provider's way of comparing the subject.

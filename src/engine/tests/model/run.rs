@@ -1,16 +1,17 @@
 //! One plan and its apply through trueplan, beside the same through Terraform alone.
 
 use super::adapter::Said;
-use super::checks::{Fault, Plans, Property, Tally};
+use super::checks::{Fault, Plans, Property};
 use super::history::Run;
-use super::memory::{Memory, Outcome, Place};
+use super::limits::{limit_on_consistency, limit_on_convergence, protects_unknown};
+use super::memory::{Ending, Memory, Outcome, Record};
 use super::object::{Attr, Field, Object, Subject, UNUSED};
-use super::oracle::{
-    Case, Fate, excuse_for_another_plan, excuse_for_inconsistency, protects_unknown,
-};
+use super::oracle::{Case, Fate};
+use super::places::Place;
 use super::plain::{Action, Plain, Resource};
 use super::policy::Rule;
 use super::provider::Mishap;
+use super::tally::{Event, Tally};
 use super::world::World;
 
 impl World {
@@ -73,10 +74,10 @@ impl World {
         (self.provider.mishap, twin.provider.mishap) = (run.mishap, run.mishap);
         let applied = refreshed.apply(&plan, &resolved, &mut self.provider);
         self.provider.mishap = None;
-        if let (Err(_), None, Some(excuse)) =
-            (&applied, &self.provider.last, excuse_for_inconsistency(self, run))
+        if let (Err(_), None, Some(limit)) =
+            (&applied, &self.provider.last, limit_on_consistency(self, run))
         {
-            *tally.excuses.entry(excuse).or_default() += 1;
+            tally.note(Event::Limited(limit));
             return Ok(());
         }
         let said;
@@ -121,6 +122,8 @@ impl World {
             })?;
             self.memories = Default::default();
         }
+        let main = Attr::Main as usize;
+        let was_edited = self.memories[main].applied != outcomes[main].written;
         // An empty plan with an unknown, which `ignore_changes` can make, has no record to store.
         let stores_nothing = plan.action == Action::None && open.config != resolved.config;
         self.note_apply(&outcomes, stores_nothing);
@@ -128,7 +131,8 @@ impl World {
             self.check_state(tally)?;
         }
         if run.meanwhile.is_none() && !run.destroy && self.provider.trouble().is_none() {
-            self.check_next_plan(twin, &Resource { force_replace: false, ..resolved }, tally)?;
+            let resource = Resource { force_replace: false, ..resolved };
+            self.check_next_plan(twin, &resource, was_edited, tally)?;
         }
         Ok(())
     }
@@ -165,7 +169,9 @@ impl World {
         for (attr, outcome) in Attr::CONFIGURABLE.into_iter().zip(outcomes) {
             let is_computed = attr == Attr::Size || (attr == Attr::Main && has_default);
             if is_computed && self.config[attr] == Field::Null {
-                self.memories[attr as usize].note_left_to_provider();
+                // A computed scalar that is not configured is the owner's, whoever set it.
+                self.memories[attr as usize].moved.insert(Place::Value(UNUSED));
+                self.memories[attr as usize].note_unset();
             }
             let (plain, case) =
                 (self.places(twin.provider.live.as_ref(), attr), Case::new(self, attr, outcomes));
@@ -179,22 +185,23 @@ impl World {
     }
 
     pub fn note_apply(&mut self, outcomes: &[Outcome; 4], stores_nothing: bool) {
-        let troubled = stores_nothing || self.provider.trouble().is_some();
-        let replaced_it = self.provider.last.is_some() && !troubled;
-        let unreadable = !replaced_it && self.trueplan.record_is_unreadable();
-        for (attr, memory) in Attr::CONFIGURABLE.into_iter().zip(&mut self.memories) {
-            // The state holds the manifest that was last applied, which is as good as a record.
-            let room = self.kind.holds_record() || attr == Attr::Main;
-            let records = room && !unreadable && self.policy.rule(attr).claim().is_some();
-            memory.note_apply(&outcomes[attr as usize], troubled, records);
-            memory.unreadable = unreadable;
+        let ending = match self.provider.trouble() {
+            Some(_) => Ending::Troubled,
+            None if stores_nothing => Ending::Unstored,
+            None => Ending::Stored,
+        };
+        let unreadable = self.trueplan.record_is_unreadable();
+        for (attr, outcome) in Attr::CONFIGURABLE.into_iter().zip(outcomes) {
+            let (records, memory) = (self.records(attr), &mut self.memories[attr as usize]);
+            memory.note_apply(outcome, ending, records && !unreadable);
+            if memory.record == Record::Unreadable && !unreadable {
+                memory.record = Record::Absent;
+            }
         }
         self.note_returned();
         if self.provider.trouble() == Some(Mishap::FailsAndStoresThePlan) {
-            let state = self.trueplan.state();
-            for attr in [Attr::Size, Attr::Main] {
-                let stored = self.places(state.as_ref(), self.kind.subject.mirror(attr));
-                self.memories[attr as usize].note_made_up(&stored, &outcomes[attr as usize].after);
+            for (memory, outcome) in self.memories.iter_mut().zip(outcomes) {
+                memory.note_made_up(&outcome.after);
             }
         }
     }
@@ -214,6 +221,7 @@ impl World {
         &mut self,
         mut twin: Plain,
         resource: &Resource,
+        was_edited: bool,
         tally: &mut Tally,
     ) -> Result<(), Fault> {
         twin.refresh();
@@ -224,9 +232,9 @@ impl World {
         let next = tally.accepted(refreshed.plan(resource, &mut self.provider))?;
         if let (Some(prior), Some(planned)) = (refreshed.state(), &next.planned)
             && next.action != Action::None
-            && let Some(excuse) = excuse_for_another_plan(self, &prior, planned)
+            && let Some(limit) = limit_on_convergence(self, &prior, planned, was_edited)
         {
-            *tally.excuses.entry(excuse).or_default() += 1;
+            tally.note(Event::Limited(limit));
             return Ok(());
         }
         tally.check(Property::PlansConverge, true, next.action == Action::None, || {

@@ -2,17 +2,18 @@
 
 use std::fmt::Write;
 
-use super::checks::{Fault, Tally};
+use super::checks::Fault;
 use super::history::History;
 use super::object::{Attr, Object};
+use super::tally::Tally;
 use super::world::World;
 
 /// The policy, then each step with what it changed, up to the fault.
-pub fn tell(seed: u64, history: &History) -> String {
+pub fn tell(title: &str, history: &History) -> String {
     let History { kind, policy, steps } = history;
     let rules = policy.project(*kind) + &policy.organisation(*kind);
     let rules = rules.replace("\n  resource = \"thing\"\n ", "").replace("\n  ", "; ");
-    let mut text = format!("seed {seed}: {kind:?}\n{}", rules.replace("\n}", " }"));
+    let mut text = format!("{title}: {kind:?}\n{}", rules.replace("\n}", " }"));
     let (mut world, mut shown) = (World::new(history), [None, None, None]);
     for step in steps {
         let result = world.take(*step, &mut Tally::default());

@@ -1,15 +1,18 @@
 //! One object, its configuration and its state, as a history changes them.
 
 use super::adapter::Trueplan;
-use super::checks::{Fault, Property, Tally};
+use super::checks::{Fault, Property};
 use super::extras::{Removal, respelled};
 use super::history::{Change, History, Run, Step, first_config, writable};
-use super::memory::{INHERITED, Memory, Outcome, Place, Places};
+use super::memory::{Memory, Outcome};
 use super::object::{Attr, Field, Object, Shape};
+use super::places::{INHERITED, Place, Places};
 use super::plain::{Action, Plain, Resource};
 use super::policy::{Policy, Rule};
 use super::provider::{Kind, Provider};
+use super::tally::Tally;
 
+#[derive(Clone)]
 pub struct World {
     pub kind: Kind,
     pub policy: Policy,
@@ -52,7 +55,6 @@ impl World {
         if matches!(step, Step::Edit(..) | Step::EditDefaultTags(_) | Step::CatchUp(_)) {
             self.previous = (self.config.clone(), self.provider.default_tags.clone());
         }
-        self.note_default_tags(matches!(step, Step::EditDefaultTags(_) | Step::Revert));
         match step {
             Step::Edit(attr, change) => {
                 self.configure(attr, change.made_to(&self.config[attr], self.shape(attr)));
@@ -81,15 +83,12 @@ impl World {
             Step::ApplyWithoutTrueplan => self.run_without_trueplan(),
             Step::DamageRecord if self.trueplan.damage_record() => {
                 self.removal = self.removal.perhaps(Removal::NotDue);
-                for memory in &mut self.memories {
-                    memory.lose_record();
-                    memory.unreadable = true;
-                }
+                self.memories.iter_mut().for_each(Memory::note_damage);
             }
             Step::DamageRecord => {}
             Step::ChangeRule(attr, rule) => {
-                if rule.claim() != self.policy.rule(attr).claim() {
-                    self.memories[attr as usize].lose_record();
+                if rule.claim() != self.policy.rules(attr)[0].claim() {
+                    self.memories[attr as usize].note_new_claim();
                 }
                 *if attr == Attr::Size { &mut self.policy.size } else { &mut self.policy.main } =
                     rule;
@@ -99,27 +98,9 @@ impl World {
         Ok(())
     }
 
-    /// Notes each default tag whose key is configured too, or that an owner has set to that very value,
-    /// or has removed before it `is_edited`.
-    fn note_default_tags(&mut self, is_edited: bool) {
-        let config = self.places(Some(&self.config), Attr::Main);
-        let live = self.provider.live.as_ref().map_or(&[][..], |live| live[Attr::Main].entries());
-        let memory = &mut self.memories[Attr::Main as usize];
-        for tag in self.provider.default_tags.entries() {
-            let place = Place::Value(tag.key);
-            let is_gone = live.iter().all(|it| it.key != tag.key) && memory.moved.contains(&place);
-            if config.has(tag.key)
-                || (is_gone && is_edited)
-                || (live.contains(tag) && memory.moved.contains(&place))
-            {
-                memory.met_default.insert(place);
-            }
-        }
-    }
-
-    /// Whether the last apply put an edit and an owner's elements into one list.
-    pub fn was_merged(&self) -> bool {
-        self.memories[Attr::Main as usize].was_tangled
+    /// Whether a rule needs a record of `attr`, and the type can hold one.
+    pub fn records(&self, attr: Attr) -> bool {
+        self.kind.holds_record() && self.policy.claims(attr)
     }
 
     fn configure(&mut self, attr: Attr, field: Field) {
@@ -164,8 +145,12 @@ impl World {
     pub fn refreshed(&mut self, tally: &mut Tally) -> Result<Trueplan, Fault> {
         let stored = self.trueplan.state();
         for attr in [Attr::Size, Attr::Main] {
-            let places = self.places(stored.as_ref(), self.kind.subject.mirror(attr));
-            let sees_values = self.policy.rule(attr).claim() != Some(Rule::Elements);
+            // A type without a record goes by the manifest in its state, not by what that derives.
+            let stand_in =
+                if self.kind.holds_record() { self.kind.subject.mirror(attr) } else { attr };
+            let places = self.places(stored.as_ref(), stand_in);
+            let sees_values =
+                self.policy.rules(attr).iter().all(|it| it.claim() != Some(Rule::Elements));
             self.memories[attr as usize].note_stored(&places, sees_values);
         }
         let refreshed = self.trueplan.refreshed(&mut self.provider);
@@ -186,7 +171,8 @@ impl World {
         let state = self.trueplan.state();
         for attr in [Attr::Size, Attr::Main] {
             let places = self.places(state.as_ref(), self.kind.subject.mirror(attr));
-            self.memories[attr as usize].note_returned(places);
+            let records = self.records(attr);
+            self.memories[attr as usize].note_returned(places, records);
         }
     }
 
@@ -195,13 +181,17 @@ impl World {
         let built = self.provider.built(&self.config);
         Attr::CONFIGURABLE.map(|attr| {
             let mut written = self.places(Some(&self.config), attr);
-            for tag in self.provider.default_tags.entries() {
-                if attr == Attr::Main && !written.has(tag.key) {
+            let default_tags =
+                if attr == Attr::Main { self.provider.default_tags.clone() } else { Field::Null };
+            for tag in default_tags.entries() {
+                if !written.has(tag.key) {
                     written.push(Place::Value(tag.key), tag.value);
                     written.push(Place::Value(tag.key), INHERITED);
                 }
             }
             Outcome {
+                shape: self.shape(attr),
+                source: [self.config[attr].clone(), default_tags],
                 written,
                 built: self.places(Some(&built), attr),
                 seen: self.places(seen, attr),

@@ -9,12 +9,13 @@ mod ways;
 pub use removal::Removal;
 
 use super::adapter::Plan;
-use super::checks::{Fault, Plans, Property, Tally};
+use super::checks::{Fault, Plans, Property};
 use super::history::Run;
 use super::object::{Attr, Field, Object};
 use super::plain::{Action, Plain, Resource};
 use super::policy::Extra;
 use super::provider::{EARLY_NAME, Mishap, lowered_scalar};
+use super::tally::{Event, Tally};
 use super::world::World;
 use ways::Way;
 
@@ -39,8 +40,8 @@ impl World {
             })?;
         }
 
-        let excuse = self.excuse_for_an_update(extra);
-        excuse.into_iter().for_each(|it| *tally.excuses.entry(it).or_default() += 1);
+        let limit = self.limit_on_emptiness(extra);
+        limit.into_iter().for_each(|it| tally.note(Event::Limited(it)));
         let seen = self.provider.live.clone();
         if let Some((attr, change)) = run.meanwhile {
             self.change_outside(attr, change);
@@ -73,7 +74,7 @@ impl World {
             (action, twin.provider.live)
         };
         // An unknown makes an update of a plan that may yet come to nothing.
-        let is_exact = open.config == resolved.config && seen == before && excuse.is_none();
+        let is_exact = open.config == resolved.config && seen == before && limit.is_none();
         let fits = |ending: &&(Plain, Way)| {
             let (action, live) = ends(ending);
             let in_place = action.max(plan.action) <= Action::Update;
@@ -84,6 +85,9 @@ impl World {
             let (live, due) = (&self.provider.live, Vec::from_iter(endings.iter().map(ends)));
             format!("{:?} made {live:?}, and not one of {due:?}", plan.action)
         })?;
+        if let Some((_, Way::Losing(excuse, _))) = taken {
+            tally.note(Event::Excused(*excuse));
+        }
         if seen == before {
             let due = self.due(&plan, &twin, &taken.unwrap().1);
             tally.check_deny(&self.plans(&plan, run, &twin), due.as_ref(), false)?;
@@ -188,8 +192,8 @@ impl World {
         if is_protected || (extra == Extra::Clamp && self.is_edited_out_of_bounds()) {
             return Ok(());
         }
-        if let Some(excuse) = self.excuse_for_an_update(extra) {
-            *tally.excuses.entry(excuse).or_default() += 1;
+        if let Some(limit) = self.limit_on_emptiness(extra) {
+            tally.note(Event::Limited(limit));
             return Ok(());
         }
         let refreshed = self.trueplan.refreshed(&mut self.provider);

@@ -1,9 +1,11 @@
 //! What each argument amounts to, for a user without trueplan.
 
 use super::super::checks::Property;
-use super::super::memory::Place;
+use super::super::excuses::Excuse;
+use super::super::limits::{Limit, protects_unknown};
 use super::super::object::{Attr, Field, Object, UNUSED};
-use super::super::oracle::{Because, Case, Excuse, Fate, protects_unknown};
+use super::super::oracle::{Because, Case, Fate};
+use super::super::places::Place;
 use super::super::plain::{Action, Plain, Resource};
 use super::super::policy::{Extra, ON_REMOVAL, Protect, bounds};
 use super::super::world::World;
@@ -16,6 +18,8 @@ pub enum Way {
     AsWritten,
     Writing(Attr, Field),
     Replacing,
+    /// Writing this size in place of the edited one.
+    Losing(Excuse, Field),
 }
 
 impl Way {
@@ -23,6 +27,7 @@ impl Way {
         let mut resource = written.clone();
         match (self, &mut resource.config) {
             (Self::Writing(attr, field), Some(config)) => config[*attr] = field.clone(),
+            (Self::Losing(_, size), Some(config)) => config[Attr::Size] = size.clone(),
             (Self::Replacing, _) => resource.force_replace = true,
             _ => {}
         }
@@ -71,16 +76,13 @@ impl World {
     }
 
     /// Why a plan may be an update where nothing needs to change.
-    pub(super) fn excuse_for_an_update(&self, extra: Extra) -> Option<Excuse> {
+    pub(super) fn limit_on_emptiness(&self, extra: Extra) -> Option<Limit> {
         match extra {
-            Extra::Send | Extra::Results if protects_unknown(self) => {
-                Some(Excuse::ProtectedUnknown)
-            }
+            Extra::Send | Extra::Results if protects_unknown(self) => Some(Limit::ProtectedUnknown),
             Extra::Clamp if self.ignored == Some(Attr::Size) && !self.kind.legacy => {
                 let live = self.provider.live.as_ref()?;
                 let is_unseen = self.config[Attr::Size] == live[Attr::Size];
-                (is_unseen && self.clamped(live) != live[Attr::Size])
-                    .then_some(Excuse::IgnoredBound)
+                (is_unseen && self.clamped(live) != live[Attr::Size]).then_some(Limit::IgnoredBound)
             }
             _ => None,
         }
@@ -99,11 +101,9 @@ impl World {
         let bound = self.clamped(prior);
         let is_inside = bound == prior[Attr::Size];
         // A configured number that has been applied beyond these very bounds stands.
-        let (note, written) =
-            (&self.memories[Attr::Note as usize], &outcomes[Attr::Note as usize].written);
         let may_stand = self.config[Attr::Size] == prior[Attr::Size]
-            && (note.applied.differences(written).next().is_none() || !note.unsettled.is_empty());
-        let (kept, plain) = (Way::Writing(Attr::Size, bound), Way::AsWritten);
+            && self.memories[Attr::Note as usize].applied == outcomes[Attr::Note as usize].written;
+        let (kept, plain) = (Way::Writing(Attr::Size, bound.clone()), Way::AsWritten);
         match Case::new(self, Attr::Size, &outcomes).fate(SIZE) {
             _ if self.ignored == Some(Attr::Size) => (Property::SameAsPlain, vec![plain]),
             Fate::Kept if is_inside => (Property::OwnerSurvives, vec![kept]),
@@ -114,6 +114,9 @@ impl World {
             Fate::Plain(_) if self.config[Attr::Size] != Field::Null => {
                 (Property::EditBeatsClamp, vec![plain])
             }
+            Fate::Excused(excuse) if self.config[Attr::Size] != Field::Null => {
+                (Property::NoThirdValue, vec![plain, Way::Losing(excuse, bound)])
+            }
             _ => (Property::NoThirdValue, vec![plain, kept]),
         }
     }
@@ -122,7 +125,7 @@ impl World {
     pub(super) fn late_ways(&mut self, late: &Plain, resolved: &Resource) -> Vec<Way> {
         let (_, mut ways) = self.ways(Extra::Clamp, late, resolved, resolved);
         // The plan did not show the step to the bound, so that may wait for the next.
-        if ways.iter().any(|way| matches!(way, Way::Writing(..))) {
+        if ways.iter().any(|way| matches!(way, Way::Writing(..) | Way::Losing(..))) {
             ways.push(Way::Writing(Attr::Size, late.state.as_ref().unwrap()[Attr::Size].clone()));
         }
         ways
