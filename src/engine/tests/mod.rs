@@ -10,6 +10,8 @@ mod documents;
 mod elements;
 mod generate;
 #[rustfmt::skip]
+mod histories;
+#[rustfmt::skip]
 mod owners;
 mod model;
 mod properties;

@@ -1,0 +1,95 @@
+//! Histories in which the model once found the engine at fault.
+
+use super::story::{tell, tell_of};
+
+const REMOVAL: &str = "attributes = [size]; on_removal = 3; as_action = \"replace\"";
+const CLAMP: &str = "attributes = [size]; clamp = [0, config.enabled ? 5 : 9]";
+
+#[test]
+fn an_edit_of_a_list_with_repeats_survives_a_reordering() {
+    tell("attributes = [hosts]", "
+        apply hosts: [a, a, b]
+        live hosts: [a, b, a]
+        apply hosts: [a, b, b]
+        is hosts: [a, b, b]
+    ");
+}
+
+#[test]
+fn a_dropped_deletion_in_a_document_still_arrives() {
+    tell("decode = { yaml = [tags.doc] }; attributes = [tags.doc.spec]", r#"
+        apply tags: {doc: "{v: 1, spec: {a: p, b: q}}"}
+        drops tags_all
+        apply tags: {doc: "{v: 1}"}
+        apply tags: {doc: "{v: 1, spec: {a: q}}"}
+        is tags_all: {doc: "{v: 1, spec: {a: q}}"}
+    "#);
+}
+
+#[test]
+fn an_element_that_was_configured_without_trueplan_can_be_deleted() {
+    tell("elements = [rule]; attributes = [rule[*].port]; match_by = [rule[*].name]", "
+        apply
+        live rule: [{name: x, port: 1}]
+        apply
+        live rule: [{name: x, port: 2}]
+        direct rule: [{name: x, port: 2}]
+        apply
+        is rule: []
+    ");
+}
+
+#[test]
+fn an_owners_elements_outlast_the_apply_after_a_reordering() {
+    tell("elements = [hosts]", "
+        apply hosts: [a, b]
+        live hosts: [a, x, a, b]
+        apply hosts: [b, a]
+        plan hosts: [b, a]
+        says None
+    ");
+}
+
+#[test]
+fn what_ignore_changes_filled_in_is_not_removed() {
+    tell_of("reveal", REMOVAL, "
+        direct
+        live size: 1
+        ignore size
+        apply
+        ignore
+        plan
+        says None
+    ");
+}
+
+#[test]
+fn an_unknown_removes_nothing_where_nothing_was_set() {
+    tell_of("reveal", REMOVAL, "
+        apply
+        live size: 1
+        plan size: ?
+        says Update
+    ");
+}
+
+#[test]
+fn a_bound_that_returns_after_an_empty_plan_clamps() {
+    tell(CLAMP, "
+        apply size: 7, enabled: true
+        live enabled: false
+        apply size: 7, enabled: false
+        apply size: 7, enabled: true
+        is size: 5
+    ");
+}
+
+#[test]
+fn a_bound_that_returns_after_an_apply_without_trueplan_clamps() {
+    tell(CLAMP, "
+        apply size: 7, enabled: true
+        direct size: 7, enabled: false
+        apply size: 7, enabled: true
+        is size: 5
+    ");
+}
