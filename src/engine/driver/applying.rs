@@ -1,8 +1,8 @@
-//! Refreshing and applying, which only the engine's own tests do in memory.
+//! Refreshing, importing, adopting and applying, which only the engine's own tests do in memory.
 
 use super::*;
 use crate::engine::{
-    Applied, ApplyRequest, Arrival, Respelling, is_compatible, prepare, read, respell,
+    Applied, ApplyRequest, Arrival, Respelling, adopt, is_compatible, prepare, read, respell,
 };
 
 pub trait Applies: Provider {
@@ -10,6 +10,11 @@ pub trait Applies: Provider {
 
     /// Whether its private bytes have room for a record.
     fn holds_record(&self) -> bool;
+
+    /// Whether it is reached through plain overrides, with no `trueplan run` around the CLI.
+    fn is_overridden(&self) -> bool {
+        false
+    }
 }
 
 type Result<'p> = std::result::Result<(Instance, Vec<Report<'p>>), Rejected>;
@@ -40,8 +45,42 @@ impl<'p> Driver<'_, 'p> {
         }
     }
 
+    /// The object that an import has read as `state`.
+    pub fn import(&self, state: Value) -> Instance {
+        let history = read(self.rules, &History::Absent, Arrival::Imported, &state, &self.salt);
+        Instance { state, history }
+    }
+
+    /// Records `resource` as applied. Like `trueplan adopt`, it goes by the stored state.
+    pub fn adopt(
+        &self,
+        Instance { state, history }: &Instance,
+        resource: &Resource,
+        provider: &mut impl Applies,
+    ) -> Instance {
+        let stored = as_config(state, self.rules.schema.root());
+        let request = Request {
+            prior: state.clone(),
+            config: with_values_of(&resource.config, &stored, &resource.ignore_changes),
+            written: Some(resource.config.clone()),
+            history: history.clone(),
+            earlier: Pending::default(),
+            salt: self.salt.clone(),
+            is_shown: true,
+            discard: Discard::Never,
+            is_replaced: false,
+            addresses: self.addresses.clone(),
+            carries: true,
+            explains: false,
+        };
+        let adopted = now(adopt(self.rules, &request, provider));
+        let records = adopted.outcome.pending.records;
+        let history = if records { adopted.record.into() } else { request.history };
+        Instance { state: state.clone(), history }
+    }
+
     /// Carries out `plan`, which was made for `instance`. `resource` has no unknowns any more.
-    /// After an empty plan it stores the record, as `trueplan run` does.
+    /// After an empty plan it stores the record, as `trueplan run` or a record-only update does.
     pub fn apply(
         &self,
         instance: &Instance,
@@ -50,6 +89,9 @@ impl<'p> Driver<'_, 'p> {
         provider: &mut impl Applies,
     ) -> Result<'p> {
         match plan.action {
+            Action::None if provider.is_overridden() && !plan.needs_carrier => {
+                Ok((instance.clone(), Vec::new()))
+            }
             Action::None => {
                 let history =
                     plan.pending.catch_up.clone().map_or(instance.history.clone(), History::from);

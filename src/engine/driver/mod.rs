@@ -60,6 +60,9 @@ pub struct Plan<'p> {
     /// What the provider was asked in the end.
     #[cfg(test)]
     pub question: super::Question,
+    /// The plan is empty, but the proxy makes a record-only update of it.
+    #[cfg(test)]
+    pub needs_carrier: bool,
 }
 
 impl Plan<'_> {
@@ -160,6 +163,8 @@ impl<'a, 'p> Driver<'a, 'p> {
         let outcome = now(plan(self.rules, &request, provider));
         let explained =
             if self.explains { explain(self.rules, &request, &outcome) } else { Vec::new() };
+        #[cfg(test)]
+        let needs_carrier = outcome.needs_carrier();
         let mut answer = outcome.answer.ok_or(Rejected::NoPlan)?;
         let is_sound = |planned: &Value| is_valid(schema, prior, &request.config, planned);
         if answer.legacy {
@@ -181,6 +186,8 @@ impl<'a, 'p> Driver<'a, 'p> {
             explained,
             #[cfg(test)]
             question: outcome.question,
+            #[cfg(test)]
+            needs_carrier,
         })
     }
 }

@@ -54,11 +54,12 @@ fn position(subject: Subject, attr: Attr) -> Position {
 struct Plugin<'a> {
     codec: &'a Codec,
     provider: &'a mut Provider,
+    is_overridden: bool,
 }
 
 impl engine::Provider for Plugin<'_> {
     async fn plan(&mut self, question: &Question) -> Option<Answer> {
-        let (Self { codec, provider }, Question { prior, config, .. }) = (&*self, question);
+        let (Self { codec, provider, .. }, Question { prior, config, .. }) = (&*self, question);
         let asked = codec.object(config);
         if asked.as_ref().is_some_and(|it| !provider.accepts(it)) {
             return None;
@@ -81,7 +82,7 @@ impl engine::Provider for Plugin<'_> {
 
 impl Applies for Plugin<'_> {
     fn apply(&mut self, request: &ApplyRequest) -> Applied {
-        let Self { codec, provider } = self;
+        let Self { codec, provider, .. } = self;
         let [prior, config, planned] =
             [&request.prior, &request.config, &request.planned].map(|value| codec.object(value));
         let actual = match planned {
@@ -106,6 +107,10 @@ impl Applies for Plugin<'_> {
     fn holds_record(&self) -> bool {
         self.provider.kind.holds_record()
     }
+
+    fn is_overridden(&self) -> bool {
+        self.is_overridden
+    }
 }
 
 /// Terraform with trueplan, and the state of its one object.
@@ -120,6 +125,8 @@ pub struct Plan {
     pub action: Action,
     pub planned: Option<Object>,
     pub denied: bool,
+    /// It is empty, but for the record.
+    pub is_record_only: bool,
     pub reports_kept: bool,
     pub reports_lost: bool,
     /// Where the engine has written a document itself, whether it has the configured form.
@@ -169,7 +176,10 @@ impl Trueplan {
     }
 
     fn parts<'a>(&self, provider: &'a mut Provider) -> (Driver<'static, 'static>, Plugin<'a>) {
-        (Driver::new(&self.compiled.rules), Plugin { codec: &self.compiled.codec, provider })
+        (
+            Driver::new(&self.compiled.rules),
+            Plugin { codec: &self.compiled.codec, provider, is_overridden: false },
+        )
     }
 
     fn resource(&self, resource: &Resource) -> driver::Resource {
@@ -184,6 +194,16 @@ impl Trueplan {
     pub fn refreshed(&self, provider: &mut Provider) -> Self {
         let (driver, mut plugin) = self.parts(provider);
         Self { instance: driver.refresh(&self.instance, &mut plugin), ..*self }
+    }
+
+    pub fn import(&mut self, state: &Object) {
+        let Compiled { codec, rules } = self.compiled;
+        self.instance = Driver::new(rules).import(codec.value(Some(state)));
+    }
+
+    pub fn adopt(&mut self, resource: &Resource, provider: &mut Provider) {
+        let (driver, mut plugin) = self.parts(provider);
+        self.instance = driver.adopt(&self.instance, &self.resource(resource), &mut plugin);
     }
 
     pub fn plan(&self, resource: &Resource, provider: &mut Provider) -> Result<Plan, String> {
@@ -206,6 +226,7 @@ impl Trueplan {
             },
             planned: self.compiled.codec.object(&saved.planned),
             denied: saved.denied(),
+            is_record_only: saved.needs_carrier,
             reports_kept: reports(Effect::Kept),
             reports_lost: reports(Effect::Lost),
             saved,
@@ -220,6 +241,7 @@ impl Trueplan {
         provider: &mut Provider,
     ) -> Result<(Self, Said), String> {
         let (driver, mut plugin) = self.parts(provider);
+        plugin.is_overridden = resource.plain_overrides;
         let applied =
             driver.apply(&self.instance, &plan.saved, &self.resource(resource), &mut plugin);
         let (instance, reports) = applied.map_err(|rejected| format!("the apply: {rejected:?}"))?;

@@ -48,6 +48,10 @@ properties! {
     /// Not on a replacement, nor where plain Terraform plans nothing.
     NothingIsFalselyKept,
     PlansConverge,
+    /// The plan after an apply is no record-only update.
+RecordsConverge,
+/// Nor is one that follows an outside change alone.
+DriftNeedsNoRecord,
     StateIsTrue,
     TerraformAccepts,
     /// A document that is neither the configured nor the live text has the former's key order and digits.

@@ -2,16 +2,16 @@
 
 use super::documents::Format;
 use super::history::{Change, History, Run, Step, Unknown};
-use super::object::{Attr, NULL, Shape, Subject};
+use super::object::{Attr, EMPTY, NULL, Shape, Subject};
 use super::policy::{Deny, Extra, Policy, Protect, Rule};
 use super::provider::{Habit, Kind, Mishap};
 
 /// Collections come up more often, because more can happen to them.
-const SUBJECTS: [Subject; 19] = {
+const SUBJECTS: [Subject; 23] = {
     use Subject::*;
     [
         Image, Tier, Script, Zone, Disk, Labels, Labels, Tags, Tags, Manifest, Args, Args, Hosts,
-        Containers, Containers, Containers, Listeners, Ingress, Ingress,
+        Containers, Containers, Containers, Listeners, Ingress, Ingress, Count, Flag, Pods, Pods,
     ]
 };
 const SIZE_RULES: [Rule; 4] = [Rule::None, Rule::Whole, Rule::Whole, Rule::WholeIfSmall];
@@ -51,6 +51,7 @@ struct Generator {
     kind: Kind,
     inherits: bool,
     extra: Option<Extra>,
+    has_second_rule: bool,
 }
 
 /// One with the rules as they act by default, and one with an argument that changes that.
@@ -71,7 +72,7 @@ impl Generator {
             immutable: matches!(subject, Subject::Image | Subject::Script | Subject::Zone)
                 && dice.one_in(2),
         };
-        Self { dice, kind, inherits: false, extra: None }
+        Self { has_second_rule: dice.one_in(8), dice, kind, inherits: false, extra: None }
     }
 
     fn with_argument(mut dice: Dice) -> Self {
@@ -122,6 +123,7 @@ impl Generator {
         match if self.dice.one_in(10) { Rule::None } else { self.dice.pick(choices) } {
             // `equivalent` takes no `decode`.
             Rule::Equivalent if self.kind.document.is_some() => Rule::Whole,
+            Rule::Equivalent | Rule::Reveal if self.has_second_rule => Rule::Whole,
             rule => rule,
         }
     }
@@ -134,6 +136,7 @@ impl Generator {
             inherits: self.inherits,
             extra: self.extra,
             main: self.rule(),
+            second: if self.has_second_rule { self.rule() } else { Rule::None },
             size: self.dice.pick(&SIZE_RULES),
             versions: self.dice.one_in(4),
             deny: self.dice.one_in(4).then(|| self.dice.pick(&denies)),
@@ -144,7 +147,14 @@ impl Generator {
         // Terraform refuses the framework's own spelling of a protected value, as without trueplan.
         let is_refused = extra == Extra::Results && !self.kind.legacy;
         let protect = policy.protect.filter(|it| !is_refused || *it == Protect::Size);
-        Policy { main: Rule::None, size: Rule::None, versions: false, protect, ..policy }
+        Policy {
+            main: Rule::None,
+            second: Rule::None,
+            size: Rule::None,
+            versions: false,
+            protect,
+            ..policy
+        }
     }
 
     /// Ends with an ordinary apply, which shows what the steps before it left behind.
@@ -155,6 +165,9 @@ impl Generator {
             Vec::from_iter(starts_bare.then_some(Step::Edit(Attr::Main, Change::Unset)));
         steps.extend((0..self.dice.below(3)).map(|_| self.edit()));
         steps.push(if self.dice.one_in(6) { Step::ApplyWithoutTrueplan } else { ordinary });
+        if self.extra.is_none() && self.dice.one_in(12) {
+            steps.push(Step::Import);
+        }
         let undisturbed = self.dice.one_in(5);
         for _ in 0..5 + self.dice.below(5) {
             steps.extend(self.occasion());
@@ -187,7 +200,7 @@ impl Generator {
 
     fn step(&mut self, undisturbed: bool) -> Step {
         let owned = self.dice.pick(&[Attr::Main, Attr::Main, Attr::Size]);
-        match self.dice.below(100) {
+        match self.dice.below(105) {
             0..26 if !undisturbed => {
                 let (attr, change) = self.outside();
                 Step::Outside(attr, change)
@@ -204,6 +217,8 @@ impl Generator {
             72..75 if self.extra.is_some() => Step::Refresh,
             72..75 if owned == Attr::Size => Step::ChangeRule(owned, self.dice.pick(&SIZE_RULES)),
             72..75 => Step::ChangeRule(owned, self.rule()),
+            75 if self.extra.is_none() => Step::Import,
+            76..78 if self.extra.is_none() => Step::Adopt,
             _ => Step::Apply(self.run(undisturbed)),
         }
     }
@@ -226,6 +241,7 @@ impl Generator {
             mishap: self.dice.one_in(5).then(|| self.dice.pick(mishaps)),
             force_replace: self.dice.one_in(20),
             destroy: self.dice.one_in(30),
+            plain_overrides: self.extra.is_none() && self.dice.one_in(3),
         }
     }
 
@@ -234,7 +250,7 @@ impl Generator {
             0 => Step::Edit(Attr::Name, Change::Set(self.dice.letter("pq"))),
             1..5 => Step::Edit(Attr::Note, Change::Set(self.dice.letter("pqr"))),
             5 => Step::Edit(Attr::Size, Change::Unset),
-            6..9 => Step::Edit(Attr::Size, Change::Set(self.dice.letter("237"))),
+            6..9 => Step::Edit(Attr::Size, Change::Set(self.dice.letter("2233770"))),
             9..14 if self.kind.subject == Subject::Tags => {
                 let put = Change::Put(self.dice.letter("accx"), self.dice.letter("pq"));
                 Step::EditDefaultTags(self.dice.pick(&[put, put, Change::Remove(0)]))
@@ -246,7 +262,7 @@ impl Generator {
     fn outside(&mut self) -> (Attr, Change) {
         match self.dice.below(12) {
             0 => (Attr::Note, Change::Set(self.dice.letter("qs"))),
-            1..4 => (Attr::Size, Change::Set(self.dice.letter("12379"))),
+            1..4 => (Attr::Size, Change::Set(self.dice.letter("012379"))),
             _ => (Attr::Main, self.change(Author::Owner)),
         }
     }
@@ -265,6 +281,13 @@ impl Generator {
                 _ => {}
             }
         }
+        match subject {
+            Subject::Flag => value = self.dice.pick(&['q', EMPTY]),
+            Subject::Image | Subject::Count | Subject::Labels if self.dice.one_in(6) => {
+                value = EMPTY
+            }
+            _ => {}
+        }
         let at = self.dice.below(3);
         let always_set =
             subject == Subject::Manifest || (subject == Subject::Tier && author == Author::Owner);
@@ -276,6 +299,7 @@ impl Generator {
             4 => Change::Rename(at, key),
             5..7 if shape.is_ordered() => Change::Rotate,
             7..9 if shape == Shape::BlockList => Change::Port(at, value),
+            7..11 if shape == Shape::NestedList => Change::Port(at, self.dice.letter("01233557")),
             9..12 if shape.is_ordered() => Change::PutFirst(key, value),
             _ => Change::Put(key, value),
         }

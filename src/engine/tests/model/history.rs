@@ -31,6 +31,9 @@ pub enum Step {
     Refresh,
     Apply(Run),
     ApplyWithoutTrueplan,
+    /// Takes the object out of the state, and imports it.
+    Import,
+    Adopt,
     DamageRecord,
     ChangeRule(Attr, Rule),
 }
@@ -44,6 +47,8 @@ pub struct Run {
     pub mishap: Option<Mishap>,
     pub force_replace: bool,
     pub destroy: bool,
+    /// Without `trueplan run`, so that an empty plan stores no record.
+    pub plain_overrides: bool,
 }
 
 /// The part of an attribute that is not known until the apply.
@@ -69,9 +74,18 @@ pub enum Change {
     Remove(usize),
     Rotate,
     Unset,
+    To([Option<Entry>; LONGEST_LIST]),
 }
 
 impl Change {
+    /// The change that makes `field` of anything. One with no entries is unset.
+    pub fn to(field: &Field) -> Self {
+        match field.entries() {
+            [] => Self::Unset,
+            entries => Self::To(std::array::from_fn(|at| entries.get(at).copied())),
+        }
+    }
+
     pub fn made_to(self, field: &Field, shape: Shape) -> Field {
         let mut entries = field.entries().to_vec();
         let holder = |key: char| {
@@ -80,6 +94,7 @@ impl Change {
         };
         match self {
             Self::Set(value) => return Field::scalar(value),
+            Self::To(all) => entries = all.into_iter().flatten().collect(),
             Self::Unset if shape.is_blocks() => entries.clear(),
             Self::Unset => return Field::Null,
             Self::Put(key, value) | Self::PutFirst(key, value) => {
@@ -111,7 +126,8 @@ impl Unknown {
         let Some(first) = entries.first_mut() else { return field.clone() };
         match (self, shape) {
             (Self::Whole, _) | (_, Shape::Scalar) => return Field::Unknown,
-            (Self::FirstValue, Shape::BlockList | Shape::BlockSet) | (_, Shape::Map) => {
+            (Self::FirstValue, Shape::BlockList | Shape::NestedList | Shape::BlockSet)
+            | (_, Shape::Map) => {
                 first.value = UNKNOWN;
             }
             _ => first.key = UNKNOWN,
@@ -166,6 +182,7 @@ impl History {
                     Run { meanwhile: None, ..run },
                     Run { mishap: None, ..run },
                     Run { force_replace: false, ..run },
+                    Run { plain_overrides: false, ..run },
                 ],
                 Step::ApplyWithoutTrueplan => vec![Run::default()],
                 _ => Vec::new(),
@@ -173,6 +190,7 @@ impl History {
             simpler.into_iter().for_each(|run| with(&|it| it.steps[at] = Step::Apply(run)));
         }
         with(&|it| it.policy.main = Rule::None);
+        with(&|it| it.policy.second = Rule::None);
         with(&|it| it.policy.size = Rule::None);
         with(&|it| it.policy.main = it.policy.main.claim().unwrap_or(it.policy.main));
         with(&|it| it.policy.size = it.policy.size.claim().unwrap_or(it.policy.size));
@@ -194,6 +212,7 @@ impl std::fmt::Debug for Run {
             self.meanwhile.map(|change| format!("meanwhile {change:?}")),
             self.mishap.map(|mishap| format!("{mishap:?}")),
             self.force_replace.then(|| "-replace".into()),
+            self.plain_overrides.then(|| "plain overrides".into()),
             self.destroy.then(|| "-destroy".into()),
         ];
         f.write_str(&parts.into_iter().flatten().collect::<Vec<_>>().join(", "))

@@ -55,9 +55,10 @@ pub struct Memory {
     /// What a broken assumption passes off as applied at a place, until an apply through trueplan
     /// delivers that place and records it.
     false_pasts: BTreeSet<(Place, String, Excuse)>,
-    /// The [`Outcome::source`] of the last apply, if all of it arrived and was recorded.
+    /// The [`Outcome::source`] of the last apply, if that went well and all of it arrived.
     settled: Option<[Field; 2]>,
-    /// An apply of this object has failed or bypassed trueplan, or its record was damaged.
+    /// An apply of this object has failed, bypassed trueplan or left an edit unrecorded, or its
+    /// record was damaged.
     was_disturbed: bool,
     /// The state as trueplan last returned it, and the places at which the provider had made it up.
     returned: Places,
@@ -67,6 +68,23 @@ pub struct Memory {
 }
 
 impl Memory {
+    /// Of an imported object. What is configured otherwise is an edit, and the rest an owner's.
+    pub fn imported(Outcome { shape, written, built, after: live, .. }: &Outcome) -> Self {
+        let mut memory =
+            Self { applied: written.clone(), record: Record::Inferred, ..Self::default() };
+        for place in built.differences(live) {
+            let has_more = *shape == Shape::List && live.at(place).len() > built.at(place).len();
+            if written.at(place).is_empty() || (has_more && place != Place::Order) {
+                memory.moved.insert(place);
+            } else {
+                memory.applied.copy(place, live);
+            }
+        }
+        memory.pass_off(live, |_| Some(Excuse::NoRecordYet));
+        memory.note_unset();
+        memory
+    }
+
     /// Why the engine may take one of `values` for what was last applied at `place`.
     pub fn excuse(&self, place: Place, values: &[&Places]) -> Option<Excuse> {
         let fits = |past: &str| values.iter().any(|it| agree(place, past, it.at(place)));
@@ -76,6 +94,11 @@ impl Memory {
     /// Whether a real record holds just this `source`, and nothing has ever cast doubt on it.
     pub fn is_settled_on(&self, source: &[Field; 2]) -> bool {
         self.record == Record::Real && !self.was_disturbed && self.settled.as_ref() == Some(source)
+    }
+
+    /// Whether all of this `source` has arrived, and nothing says otherwise.
+    pub fn is_unedited(&self, source: &[Field; 2]) -> bool {
+        self.settled.as_ref() == Some(source) && self.false_pasts.is_empty()
     }
 
     fn pass_off(&mut self, past: &Places, excuse: impl Fn(Place) -> Option<Excuse>) {
@@ -158,7 +181,9 @@ impl Memory {
     pub fn note_apply(&mut self, outcome: &Outcome, ending: Ending, records: bool) {
         let Outcome { written, seen, before, ignored, .. } = outcome;
         let is_overtaken = self.applied != *written && seen != before;
-        self.was_disturbed |= ending == Ending::Troubled || is_overtaken;
+        let is_unrecorded =
+            ending == Ending::Unstored && self.settled.as_ref() != Some(&outcome.source);
+        self.was_disturbed |= ending == Ending::Troubled || is_overtaken || is_unrecorded;
         self.note_arrivals(outcome, ending != Ending::Troubled);
         // A first record takes the configuration on trust where nothing was sent.
         if self.record != Record::Real && *ignored {
@@ -171,8 +196,19 @@ impl Memory {
         } else if ending == Ending::Stored && self.record != Record::Unreadable {
             self.record = Record::Absent;
         }
-        let is_known = is_recorded || self.is_settled_on(&outcome.source);
-        self.settled = (is_known && self.applied == *written).then(|| outcome.source.clone());
+        if is_overtaken {
+            self.settled = None;
+        }
+    }
+
+    /// The user has declared the configuration applied, wherever a rule `records` it.
+    pub fn note_adoption(&mut self, outcome: &Outcome, records: bool) {
+        self.record = if records { Record::Real } else { Record::Absent };
+        if records {
+            self.moved.extend(outcome.built.differences(&outcome.after));
+            (self.applied, self.settled) = (outcome.written.clone(), Some(outcome.source.clone()));
+            self.false_pasts.clear();
+        }
     }
 
     fn note_arrivals(&mut self, outcome: &Outcome, went_well: bool) {
@@ -198,5 +234,6 @@ impl Memory {
         for place in before.differences(after).filter(|at| after.at(*at) == built.at(*at)) {
             self.moved.remove(&place);
         }
+        self.settled = (went_well && self.applied == *written).then(|| outcome.source.clone());
     }
 }

@@ -7,10 +7,13 @@ use std::ops::{Index, IndexMut};
 pub const UNKNOWN: char = '?';
 /// A map entry or a block's attribute that is null.
 pub const NULL: char = '~';
-/// The empty string, which SDKv2 stores for one that was deleted.
+/// The empty string, `0` or `false`, which SDKv2 stores for a scalar that was deleted.
 pub const EMPTY: char = '_';
 /// A part of an [`Entry`] that its shape does not use.
 pub const UNUSED: char = '-';
+
+/// What a block of [`Shape::NestedList`] can have in its set.
+pub const HOSTS: [char; 3] = ['h', 'i', 'j'];
 
 /// The attributes of every resource type in the model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -40,6 +43,10 @@ impl Attr {
 pub enum Subject {
     /// A string.
     Image,
+    /// A number.
+    Count,
+    /// A boolean.
+    Flag,
     /// A string with a default.
     Tier,
     /// A string of which the state holds a hash.
@@ -63,6 +70,8 @@ pub enum Subject {
     /// The same, but the port is never configured. The service picks it, and the provider carries
     /// it over by index, so that without trueplan an element that moves gets its neighbour's.
     Listeners,
+    /// A list of blocks with a name, an image and a set of hosts.
+    Pods,
     /// A set of blocks with a protocol, which SDKv2 turns to lower case, and a source.
     Ingress,
 }
@@ -74,6 +83,8 @@ pub enum Shape {
     List,
     Set,
     BlockList,
+    /// A list of blocks that hold a set: see [`Entry::hosts`].
+    NestedList,
     BlockSet,
 }
 
@@ -83,6 +94,8 @@ impl Subject {
             _ if !matches!(attr, Attr::Main | Attr::Derived) => Shape::Scalar,
             Self::Image | Self::Tier | Self::Script | Self::Zone | Self::Disk => Shape::Scalar,
             Self::Labels | Self::Tags | Self::Manifest => Shape::Map,
+            Self::Count | Self::Flag => Shape::Scalar,
+            Self::Pods => Shape::NestedList,
             Self::Args => Shape::List,
             Self::Hosts => Shape::Set,
             Self::Containers | Self::Listeners => Shape::BlockList,
@@ -101,6 +114,9 @@ impl Subject {
             (Attr::Derived, Self::Manifest) => "object",
             (Attr::Derived, _) => return None,
             (Attr::Main, Self::Image) => "image",
+            (Attr::Main, Self::Count) => "quota",
+            (Attr::Main, Self::Flag) => "enabled",
+            (Attr::Main, Self::Pods) => "pod",
             (Attr::Main, Self::Tier) => "tier",
             (Attr::Main, Self::Script) => "script",
             (Attr::Main, Self::Zone) => "zone",
@@ -124,11 +140,11 @@ impl Subject {
 
 impl Shape {
     pub fn is_ordered(self) -> bool {
-        matches!(self, Self::List | Self::BlockList)
+        matches!(self, Self::List | Self::BlockList | Self::NestedList)
     }
 
     pub fn is_blocks(self) -> bool {
-        matches!(self, Self::BlockList | Self::BlockSet)
+        matches!(self, Self::BlockList | Self::NestedList | Self::BlockSet)
     }
 
     /// An entry of this shape, without the parts that it has no use for.
@@ -138,6 +154,7 @@ impl Shape {
             Self::List | Self::Set => (key, UNUSED, UNUSED),
             Self::Map | Self::BlockSet => (key, value, UNUSED),
             Self::BlockList => (key, value, 'p'),
+            Self::NestedList => (key, value, '1'),
         };
         Entry { key, value, port }
     }
@@ -157,6 +174,19 @@ pub struct Entry {
     pub key: char,
     pub value: char,
     pub port: char,
+}
+
+impl Entry {
+    /// The set in a nested block. Its `port` is a digit, with one bit for each of [`HOSTS`].
+    pub fn hosts(self) -> impl Iterator<Item = char> {
+        let bits = self.port.to_digit(8).unwrap_or_default();
+        (0..HOSTS.len()).filter(move |at| bits >> at & 1 == 1).map(|at| HOSTS[at])
+    }
+
+    /// Whether this is a scalar that the service takes for unset.
+    pub fn is_zero(&self) -> bool {
+        (self.key, self.value) == (UNUSED, EMPTY)
+    }
 }
 
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -190,7 +220,7 @@ impl Field {
 
     /// Whether SDKv2 takes this for unset.
     pub fn is_blank(&self) -> bool {
-        *self != Self::Unknown && self.value().is_none_or(|value| value == EMPTY)
+        *self != Self::Unknown && self.entries().iter().all(Entry::is_zero)
     }
 
     pub fn map(&self, shape: Shape, change: impl FnMut(Entry) -> Option<Entry>) -> Self {

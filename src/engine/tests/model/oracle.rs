@@ -3,9 +3,9 @@
 use super::excuses::Excuse;
 use super::limits::protects_unknown;
 use super::memory::{Memory, Outcome, Record};
-use super::object::{Attr, Entry, Shape, Subject, UNUSED};
+use super::object::{Attr, Entry, HOSTS, Shape, Subject, UNUSED};
 use super::places::{Place, Places};
-use super::policy::{OFF, OWNED_KEY, PROTECTED_KEY, Protect, Rule, SMALL, is_wanted};
+use super::policy::{OWNED_KEY, PROTECTED_KEY, Protect, Rule, is_wanted};
 use super::world::World;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,12 +56,11 @@ impl<'a> Case<'a> {
 
     /// The rules whose `when` holds.
     fn rules(&self) -> impl Iterator<Item = Rule> {
-        let small = |size: &Places| size.at(Place::Value(UNUSED)).chars().all(|it| it <= SMALL);
-        self.world.policy.rules(self.attr).into_iter().filter(move |rule| match rule {
-            Rule::WholeUnlessOff => self.world.config[Attr::Note].value() != Some(OFF),
-            Rule::WholeIfSmall => small(self.seen) && small(self.live),
-            _ => true,
-        })
+        let (note, size) = (self.world.config[Attr::Note].value(), Place::Value(UNUSED));
+        let applies = move |rule: &Rule| {
+            [self.seen, self.live].iter().all(|it| rule.applies(note, it.at(size)))
+        };
+        self.world.policy.rules(self.attr).into_iter().filter(applies)
     }
 
     pub fn fate(&self, place: Place) -> Fate {
@@ -139,6 +138,11 @@ impl<'a> Case<'a> {
             Some(key) if self.shape() == Shape::BlockList && whole_block(key) => {
                 vec![Place::Value(key), Place::Port(key)]
             }
+            Some(key) if self.shape() == Shape::NestedList && whole_block(key) => HOSTS
+                .map(|host| Place::Host(key, host))
+                .into_iter()
+                .chain([Place::Value(key)])
+                .collect(),
             _ => vec![place],
         }
     }
@@ -149,7 +153,7 @@ impl<'a> Case<'a> {
                 || rule == Rule::ElementsAndValues;
         };
         let lives = [self.seen, self.live];
-        let count = |places: &Places| places.at(Place::Value(key)).len();
+        let count = |places: &Places| places.count(key);
         let ours = match self.repeats(place) {
             true => count(self.written).min(count(&self.memory.applied)),
             false => count(self.written),
@@ -170,6 +174,9 @@ impl<'a> Case<'a> {
             Rule::WantedElements => added && lives.iter().all(wanted),
             Rule::Values | Rule::ValuesByPosition => value,
             Rule::ElementsAndValues => added || value,
+            Rule::Members | Rule::MembersByPosition => {
+                in_both && matches!(place, Place::Host(..)) && self.written.at(place).is_empty()
+            }
             Rule::Ports => in_both && place == Place::Port(key),
         }
     }
@@ -235,7 +242,7 @@ impl<'a> Case<'a> {
         let is_respelled = |set: &Places| set.at(place).contains(char::is_uppercase);
         match self.shape() {
             Shape::List => self.repeats(place),
-            Shape::BlockList if self.rules().any(Rule::is_by_position) => {
+            Shape::BlockList | Shape::NestedList if self.rules().any(Rule::is_by_position) => {
                 self.versions().any(is_rearranged)
             }
             Shape::BlockSet => self.versions().any(is_respelled),

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::object::{EMPTY, Field, NULL, Shape, UNUSED};
+use super::object::{Field, NULL, Shape, UNUSED};
 
 /// Follows the value of a tag that comes from the provider's defaults.
 pub const INHERITED: char = '^';
@@ -12,6 +12,8 @@ pub enum Place {
     /// Of the entry with this key. A string of a list has one character for each time it occurs.
     Value(char),
     Port(char),
+    /// Whether the block with this key has this host.
+    Host(char, char),
     /// The keys of a list, as they follow each other.
     Order,
 }
@@ -19,7 +21,7 @@ pub enum Place {
 impl Place {
     pub fn key(self) -> Option<char> {
         match self {
-            Self::Value(key) | Self::Port(key) => Some(key),
+            Self::Value(key) | Self::Port(key) | Self::Host(key, _) => Some(key),
             Self::Order => None,
         }
     }
@@ -33,10 +35,12 @@ impl Places {
     /// A key goes by its lower case. Another spelling of it counts as part of the value.
     pub fn of(field: &Field, shape: Shape) -> Self {
         let mut places = Self::default();
-        for entry in field.entries().iter().filter(|it| ![NULL, EMPTY].contains(&it.value)) {
+        for entry in field.entries().iter().filter(|it| it.value != NULL && !it.is_zero()) {
             let key = entry.key.to_ascii_lowercase();
             places.push(Place::Value(key), entry.value);
-            if ![UNUSED, NULL].contains(&entry.port) {
+            if shape == Shape::NestedList {
+                entry.hosts().for_each(|host| places.push(Place::Host(key, host), host));
+            } else if ![UNUSED, NULL].contains(&entry.port) {
                 places.push(Place::Port(key), entry.port);
             }
             if shape.is_ordered() {

@@ -20,6 +20,7 @@ pub struct Resource {
     pub config: Option<Object>,
     pub ignored: Option<Attr>,
     pub force_replace: bool,
+    pub plain_overrides: bool,
 }
 
 #[derive(Clone)]

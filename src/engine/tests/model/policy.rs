@@ -5,9 +5,9 @@ use super::object::{Attr, Entry, Shape, Subject};
 use super::provider::{EARLY_NAME, Kind};
 
 /// The note that turns [`Rule::WholeUnlessOff`] off.
-pub const OFF: char = 'r';
+const OFF: char = 'r';
 /// The largest size that [`Rule::WholeIfSmall`] keeps.
-pub const SMALL: char = '7';
+const SMALL: char = '7';
 /// The key that [`Rule::OneKey`] owns.
 pub const OWNED_KEY: char = 'x';
 /// The key or identity that [`Protect::OneEntry`] names.
@@ -18,8 +18,9 @@ const UNWANTED_KEY: char = 'y';
 const UNWANTED_VALUE: char = 't';
 
 /// The project's rule for one attribute.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Rule {
+    #[default]
     None,
     /// `own` with `attributes`.
     Whole,
@@ -42,6 +43,10 @@ pub enum Rule {
     ElementsAndValues,
     /// `own` of the computed port of every block.
     Ports,
+    /// `own` with `elements`, of the set in every block.
+    Members,
+    /// The same, without `match_by`.
+    MembersByPosition,
     Equivalent,
     Reveal,
 }
@@ -75,9 +80,11 @@ pub enum Protect {
     OneEntry,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Policy {
     pub main: Rule,
+    /// Another `own` of the subject.
+    pub second: Rule,
     pub size: Rule,
     /// A `fill` and a `recompute`, which say that the version follows the note.
     pub versions: bool,
@@ -95,6 +102,8 @@ impl Rule {
         use Rule::*;
         match subject {
             Subject::Image | Subject::Tier | Subject::Script => &[Whole, WholeUnlessOff],
+            Subject::Count | Subject::Flag => &[Whole],
+            Subject::Pods => &[Whole, Elements, Values, Members, Members, MembersByPosition],
             Subject::Zone => &[Whole, Equivalent],
             Subject::Disk => &[Whole, Reveal],
             Subject::Labels => &[Whole, WholeUnlessOff, OneKey, Elements, WantedElements],
@@ -122,13 +131,22 @@ impl Rule {
         }
     }
 
-    /// Whether it pairs blocks by their index.
-    pub fn is_by_position(self) -> bool {
-        self == Self::ValuesByPosition
+    /// Whether its `when` holds, with this note in the configuration and this live size.
+    pub fn applies(self, note: Option<char>, size: &str) -> bool {
+        match self {
+            Self::WholeUnlessOff => note != Some(OFF),
+            Self::WholeIfSmall => size.chars().all(|it| it <= SMALL),
+            _ => true,
+        }
     }
 
-    fn text(self, of: Kind, attr: Attr, inherits: bool) -> String {
-        let (subject, label) = (of.subject, of.subject.name(attr).unwrap());
+    /// Whether it pairs blocks by their index.
+    pub fn is_by_position(self) -> bool {
+        matches!(self, Self::ValuesByPosition | Self::MembersByPosition)
+    }
+
+    fn text(self, label: &str, of: Kind, attr: Attr, inherits: bool) -> String {
+        let subject = of.subject;
         let path = path(of, attr);
         let (identity, value) = block_names(subject);
         let attributes = format!("attributes = [{path}]");
@@ -156,6 +174,9 @@ impl Rule {
             Self::Values | Self::ValuesByPosition => ("own", vec![values]),
             Self::ElementsAndValues => ("own", vec![elements, values]),
             Self::Ports => ("own", vec![format!("attributes = [{path}[*].port]")]),
+            Self::Members | Self::MembersByPosition => {
+                ("own", vec![format!("elements = [{path}[*].hosts]")])
+            }
             Self::Equivalent => ("equivalent", vec![attributes, format!("as = \"{normaliser}\"")]),
             Self::Reveal => ("reveal", vec![attributes]),
         };
@@ -231,12 +252,12 @@ fn block(kind: &str, label: &str, lines: &[impl AsRef<str>]) -> String {
 }
 
 impl Policy {
-    pub fn rules(self, attr: Attr) -> [Rule; 1] {
+    pub fn rules(self, attr: Attr) -> [Rule; 2] {
         match attr {
-            Attr::Main => [self.main],
-            Attr::Size if self.extra == Some(Extra::Clamp) => [Rule::Whole],
-            Attr::Size => [self.size],
-            _ => [Rule::None],
+            Attr::Main => [self.main, self.second],
+            Attr::Size if self.extra == Some(Extra::Clamp) => [Rule::Whole, Rule::None],
+            Attr::Size => [self.size, Rule::None],
+            _ => [Rule::None; 2],
         }
     }
 
@@ -256,8 +277,9 @@ impl Policy {
     }
 
     pub fn project(self, kind: Kind) -> String {
-        let mut text = self.main.text(kind, Attr::Main, self.inherits)
-            + &self.size.text(kind, Attr::Size, self.inherits);
+        let mut text = self.main.text("main", kind, Attr::Main, self.inherits)
+            + &self.second.text("second", kind, Attr::Main, self.inherits)
+            + &self.size.text("size", kind, Attr::Size, self.inherits);
         text.extend(self.extra.map(|extra| extra.text(kind.subject)));
         if self.versions {
             let version = "attributes = [version]";

@@ -227,7 +227,7 @@ impl Provider {
         match self.kind.subject.shape(attr) {
             shape if shape.is_blocks() => Field::Known(Vec::new()),
             _ if *stored == Field::Null => Field::Null,
-            Shape::Scalar if self.kind.legacy => Field::scalar(EMPTY),
+            Shape::Scalar if self.kind.legacy || stored.is_blank() => Field::scalar(EMPTY),
             Shape::Scalar => Field::Null,
             _ => Field::Known(Vec::new()),
         }
@@ -244,7 +244,7 @@ impl Provider {
             }),
             _ => planned[subject.mirror(attr)].clone(),
         };
-        let real = |entry: &&Entry| ![EMPTY, UNKNOWN].contains(&entry.value);
+        let real = |entry: &&Entry| entry.value != UNKNOWN && !entry.is_zero();
         (field != Field::Unknown)
             .then(|| Field::Known(field.entries().iter().filter(real).copied().collect()))
     }

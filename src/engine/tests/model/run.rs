@@ -49,6 +49,16 @@ impl World {
         tally.check_plan(&plans)?;
         let seen = self.provider.live.clone();
         let at_plan = self.outcomes(seen.as_ref(), seen.as_ref());
+        let is_unedited =
+            |(memory, outcome): (&Memory, &Outcome)| memory.is_unedited(&outcome.source);
+        let only_drift = self.memories.iter().zip(&at_plan).all(is_unedited);
+        let is_hidden = only_drift && plan.action < plans.plain_action;
+        tally.check(
+            Property::DriftNeedsNoRecord,
+            is_hidden,
+            !(only_drift && plan.is_record_only),
+            || "the plan is a record-only update".into(),
+        )?;
         let forced = plain.as_ref().map_or(&[][..], |it| &it.1);
         tally.check_replacement(&plans, forced, &Case::new(self, Attr::Main, &at_plan))?;
 
@@ -126,7 +136,9 @@ impl World {
         let was_edited = self.memories[main].applied != outcomes[main].written;
         // An empty plan with an unknown, which `ignore_changes` can make, has no record to store.
         let stores_nothing = plan.action == Action::None && open.config != resolved.config;
-        self.note_apply(&outcomes, stores_nothing);
+        let is_dropped =
+            run.plain_overrides && self.provider.last.is_none() && !plan.is_record_only;
+        self.note_apply(&outcomes, stores_nothing || is_dropped);
         if run.meanwhile.is_none() {
             self.check_state(tally)?;
         }
@@ -230,6 +242,9 @@ impl World {
         }
         let refreshed = self.trueplan.refreshed(&mut self.provider);
         let next = tally.accepted(refreshed.plan(resource, &mut self.provider))?;
+        tally.check(Property::RecordsConverge, true, !next.is_record_only, || {
+            "the next plan is a record-only update".into()
+        })?;
         if let (Some(prior), Some(planned)) = (refreshed.state(), &next.planned)
             && next.action != Action::None
             && let Some(limit) = limit_on_convergence(self, &prior, planned, was_edited)

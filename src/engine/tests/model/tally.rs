@@ -64,8 +64,13 @@ impl Tally {
         result.map_err(|detail| Fault { property, detail })
     }
 
+    /// How many edits were lost.
+    pub fn excused(&self) -> u64 {
+        Excuse::ALL.into_iter().map(|it| self.count(Event::Excused(it))).sum()
+    }
+
     /// How many of the owners' values were kept, and how many were at stake.
-    fn owners(&self) -> (u64, u64) {
+    pub fn owners(&self) -> (u64, u64) {
         let kept = self.count(Event::OwnerKept);
         (kept, kept + self.count(Event::OwnerUndone))
     }

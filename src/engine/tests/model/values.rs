@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use super::documents::Format;
-use super::object::{Attr, EMPTY, Entry, Field, NULL, Object, Shape, Subject, UNKNOWN, UNUSED};
+use super::object::{
+    Attr, EMPTY, Entry, Field, HOSTS, NULL, Object, Shape, Subject, UNKNOWN, UNUSED,
+};
 use super::policy::block_names;
 use super::provider::Kind;
 use crate::value::{Attribute, Block, MapKind, Nested, Nesting, SeqKind, Text, Type, Value};
@@ -17,6 +19,7 @@ pub struct Codec {
     attributes: Vec<(Attr, Text, Type)>,
     /// What a block calls its key, its value and its port.
     parts: [Text; 3],
+    typed_letters: Vec<(char, Value)>,
 }
 
 fn attribute(kind: Kind, attr: Attr) -> Attribute {
@@ -25,6 +28,9 @@ fn attribute(kind: Kind, attr: Attr) -> Attribute {
         let required = Attribute { required: true, ..Attribute::optional(Type::String) };
         let computed = Attribute { computed: true, ..Attribute::optional(Type::String) };
         let part = |name: &&str| {
+            if *name == "hosts" {
+                return ((*name).into(), Attribute::optional(Type::Set(Arc::new(Type::String))));
+            }
             let is_computed = subject == Subject::Listeners && *name == "port";
             ((*name).into(), if is_computed { &computed } else { &required }.clone())
         };
@@ -39,12 +45,19 @@ fn attribute(kind: Kind, attr: Attr) -> Attribute {
     let ((key, value), string) = (block_names(subject), Arc::new(Type::String));
     let optional = match subject.shape(attr) {
         _ if matches!(attr, Attr::Size | Attr::Version) => Attribute::optional(Type::Number),
+        Shape::Scalar if (attr, subject) == (Attr::Main, Subject::Count) => {
+            Attribute::optional(Type::Number)
+        }
+        Shape::Scalar if (attr, subject) == (Attr::Main, Subject::Flag) => {
+            Attribute::optional(Type::Bool)
+        }
         Shape::Scalar => Attribute::optional(Type::String),
         Shape::Map if subject == Subject::Manifest => Attribute::optional(Type::Dynamic),
         Shape::Map => Attribute::optional(Type::Map(string)),
         Shape::List => Attribute::optional(Type::List(string)),
         Shape::Set => Attribute::optional(Type::Set(string)),
         Shape::BlockList => blocks(Nesting::List, &[key, value, "port"]),
+        Shape::NestedList => blocks(Nesting::List, &[key, value, "hosts"]),
         Shape::BlockSet => blocks(Nesting::Set, &[key, value]),
     };
     match attr {
@@ -79,8 +92,22 @@ fn leaf(letter: char) -> Value {
     }
 }
 
+/// What each letter stands for, where the subject is a scalar but no string.
+fn typed_letters(subject: Subject) -> Vec<(char, Value)> {
+    let number = |(n, letter)| (letter, Value::Number(i128::into(n)));
+    match subject {
+        Subject::Count => (0..).zip([EMPTY, 'p', 'q', 'r', 's', 't']).map(number).collect(),
+        Subject::Flag => vec![(EMPTY, false.into()), ('q', true.into())],
+        _ => Vec::new(),
+    }
+}
+
 fn letter(value: &Value) -> char {
     match value {
+        Value::Seq(_, hosts) => {
+            let bit = |host| 1 << HOSTS.iter().position(|it| *it == letter(host)).unwrap();
+            char::from_digit(hosts.iter().map(bit).sum(), 8).unwrap()
+        }
         Value::Unknown(..) => UNKNOWN,
         Value::Null(_) => NULL,
         Value::Number(number) => char::from_digit(number.to_i64().unwrap() as u32, 10).unwrap(),
@@ -105,8 +132,10 @@ impl Codec {
             subject: kind.subject,
             document: kind.document,
             schema,
+            typed_letters: typed_letters(kind.subject),
             attributes,
-            parts: [key, value, "port"].map(Text::from),
+            parts: [key, value, if kind.subject == Subject::Pods { "hosts" } else { "port" }]
+                .map(Text::from),
         }
     }
 
@@ -116,7 +145,12 @@ impl Codec {
             let value = match &object[*attr] {
                 Field::Null => Value::Null(ty.clone()),
                 Field::Unknown => Value::unknown(ty.clone()),
-                Field::Known(entries) => self.known(entries, ty),
+                Field::Known(entries) => {
+                    match self.typed(*attr).find(|it| it.0 == entries[0].value) {
+                        Some((_, typed)) => typed.clone(),
+                        None => self.known(entries, ty),
+                    }
+                }
             };
             let value = match self.format(*attr) {
                 Some(_) if object[*attr].has_unknown() => Value::unknown(Type::String),
@@ -125,6 +159,10 @@ impl Codec {
             };
             (name.clone(), value)
         }))
+    }
+
+    fn typed(&self, attr: Attr) -> impl Iterator<Item = &(char, Value)> {
+        self.typed_letters.iter().filter(move |_| attr == Attr::Main)
     }
 
     fn format(&self, attr: Attr) -> Option<Format> {
@@ -153,7 +191,14 @@ impl Codec {
                     return leaf(entry.key);
                 }
                 let parts = self.parts.iter().cloned().zip([entry.key, entry.value, entry.port]);
-                Value::object(parts.filter(|it| it.1 != UNUSED).map(|(name, it)| (name, leaf(it))))
+                let part = |(name, letter): (Text, char)| match &*name {
+                    "hosts" => {
+                        let hosts = Arc::new(entry.hosts().map(leaf).collect());
+                        (name, Value::Seq(SeqKind::Set(Type::String), hosts))
+                    }
+                    _ => (name, leaf(letter)),
+                };
+                Value::object(parts.filter(|it| it.1 != UNUSED).map(part))
             };
             Value::Seq(kind, Arc::new(entries.iter().map(item).collect()))
         };
@@ -180,7 +225,10 @@ impl Codec {
             } else {
                 value
             };
-            object[*attr] = self.field(value, self.subject.shape(*attr));
+            object[*attr] = match self.typed(*attr).find(|it| it.1 == *value) {
+                Some((letter, _)) => Field::scalar(*letter),
+                None => self.field(value, self.subject.shape(*attr)),
+            };
         }
         Some(object)
     }

@@ -81,6 +81,8 @@ impl World {
                 None => self.run(run, tally)?,
             },
             Step::ApplyWithoutTrueplan => self.run_without_trueplan(),
+            Step::Import => self.import(),
+            Step::Adopt => self.adopt(),
             Step::DamageRecord if self.trueplan.damage_record() => {
                 self.removal = self.removal.perhaps(Removal::NotDue);
                 self.memories.iter_mut().for_each(Memory::note_damage);
@@ -131,7 +133,12 @@ impl World {
             config[attr] = part.hide(&config[attr], self.shape(attr));
         }
         let config = (!run.destroy).then_some(config);
-        Resource { config, ignored: self.ignored, force_replace: run.force_replace }
+        Resource {
+            config,
+            ignored: self.ignored,
+            force_replace: run.force_replace,
+            plain_overrides: run.plain_overrides,
+        }
     }
 
     /// Terraform alone, with this state and a copy of the live object.
@@ -181,6 +188,10 @@ impl World {
         let built = self.provider.built(&self.config);
         Attr::CONFIGURABLE.map(|attr| {
             let mut written = self.places(Some(&self.config), attr);
+            // To write a zero value is an edit, though the service takes it for unset.
+            for zero in self.config[attr].entries().iter().filter(|it| it.is_zero()) {
+                written.push(Place::Value(zero.key), zero.value);
+            }
             let default_tags =
                 if attr == Attr::Main { self.provider.default_tags.clone() } else { Field::Null };
             for tag in default_tags.entries() {
