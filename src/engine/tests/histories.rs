@@ -19,7 +19,7 @@ fn an_edit_of_a_list_with_repeats_survives_a_reordering() {
 fn a_dropped_deletion_in_a_document_still_arrives() {
     tell("decode = { yaml = [tags.doc] }; attributes = [tags.doc.spec]", r#"
         apply tags: {doc: "{v: 1, spec: {a: p, b: q}}"}
-        drops tags_all
+        returns tags: {doc: "{v: 1, spec: {a: p, b: q}}"}, tags_all: {doc: "{v: 1, spec: {a: p, b: q}}"}
         apply tags: {doc: "{v: 1}"}
         apply tags: {doc: "{v: 1, spec: {a: q}}"}
         is tags_all: {doc: "{v: 1, spec: {a: q}}"}
@@ -53,8 +53,8 @@ fn an_owners_elements_outlast_the_apply_after_a_reordering() {
 #[test]
 fn what_ignore_changes_filled_in_is_not_removed() {
     tell_of("reveal", REMOVAL, "
+        returns size: 1
         direct
-        live size: 1
         ignore size
         apply
         ignore
@@ -91,5 +91,37 @@ fn a_bound_that_returns_after_an_apply_without_trueplan_clamps() {
         direct size: 7, enabled: false
         apply size: 7, enabled: true
         is size: 5
+    ");
+}
+
+#[test]
+fn an_order_arrives_when_the_owner_had_the_elements_first() {
+    tell("elements = [hosts]", "
+        apply
+        live hosts: [a, b]
+        apply hosts: [b, a]
+        is hosts: [b, a]
+    ");
+}
+
+#[test]
+fn a_repeat_that_the_owner_removed_returns_to_its_place() {
+    tell("elements = [hosts]", "
+        apply hosts: [a, b, a]
+        live hosts: [b, a]
+        apply hosts: [a, b, a]
+        is hosts: [a, b, a]
+    ");
+}
+
+#[test]
+fn an_edit_to_the_live_value_in_a_failed_apply_can_be_taken_back() {
+    tell("attributes = [hosts]", "
+        apply hosts: [a]
+        live hosts: []
+        fails hosts
+        apply hosts: [b]
+        apply hosts: [a]
+        is hosts: [a]
     ");
 }

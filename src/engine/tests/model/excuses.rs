@@ -8,7 +8,8 @@ pub enum Excuse {
     /// There was no real record, and the edit is to the very value that stood in for one: the stored
     /// state's, nothing on an imported object, or what `ignore_changes` held back from the first record.
     NoRecordYet,
-    /// A failed apply returned a value that never landed, and that state came to stand in.
+    /// A failed apply returned a value that never landed, and that state came to stand in. Or the
+    /// provider planned no change for the edit, as if the value were there already.
     ProviderLied,
 }
 

@@ -2,7 +2,7 @@
 //!
 //! A history applies a configuration, lets the owner set any value, applies any configuration with
 //! any mishap, and then applies that one again or takes it back.
-//! `TRUEPLAN_MODEL_ENTRIES=3` makes a long run, with three entries or two blocks that hold a set.
+//! `TRUEPLAN_MODEL_ENTRIES=3` makes a long run, with three entries, and with nested collections.
 
 use super::documents::Format;
 use super::history::{Change, History, Run, Step};
@@ -16,8 +16,13 @@ use super::{setting, story};
 const USUAL_ENTRIES: usize = 2;
 const KEYS: &str = "abc";
 const VALUES: &str = "pqr";
+/// The last differs from the one before it only in the state, and is left to the long run.
 const MISHAPS: [Mishap; 4] =
-    [Mishap::FailsAtOnce, Mishap::FailsAtTheEnd, Mishap::FailsAndStoresThePlan, Mishap::Drops];
+    [Mishap::Drops, Mishap::FailsAtTheEnd, Mishap::FailsAndStoresThePlan, Mishap::FailsAtOnce];
+
+fn is_long_run() -> bool {
+    most_entries() > USUAL_ENTRIES
+}
 
 fn most_entries() -> usize {
     setting("TRUEPLAN_MODEL_ENTRIES", USUAL_ENTRIES as u64) as usize
@@ -123,7 +128,10 @@ impl Search {
         // To apply it again was checked with the apply, as convergence.
         self.end(&applied, first);
         // Nothing goes wrong in an apply that does not reach the provider.
-        for mishap in MISHAPS.into_iter().filter(|_| applied.world.provider.last.is_some()) {
+        if applied.world.provider.last.is_none() {
+            return;
+        }
+        for &mishap in if is_long_run() { &MISHAPS[..] } else { &MISHAPS[..3] } {
             let Some(troubled) = self.apply(moved, second, Some(mishap)) else { continue };
             self.end(&troubled, second);
             if first != second {
@@ -134,7 +142,9 @@ impl Search {
 
     fn end(&mut self, from: &Branch, config: &Field) {
         self.tally.note(Event::History);
-        self.apply(from, config, None);
+        let mut from = from.clone();
+        from.world.plans_again = is_long_run();
+        self.apply(&from, config, None);
     }
 }
 
@@ -171,11 +181,6 @@ fn of_a_map() {
 }
 
 #[test]
-fn of_a_map_that_is_derived() {
-    exhaust(Subject::Tags, None, &[Rule::Whole], most_entries());
-}
-
-#[test]
 fn of_a_map_in_a_document() {
     exhaust(Subject::Labels, Some(Format::Json), &[Rule::Whole], most_entries());
 }
@@ -198,12 +203,16 @@ fn of_a_list_of_blocks() {
 
 #[test]
 fn of_a_set_of_blocks() {
-    exhaust(Subject::Ingress, None, &[Rule::Whole, Rule::ElementsAndValues], most_entries());
+    exhaust(Subject::Ingress, None, &[Rule::ElementsAndValues], most_entries());
 }
 
-/// It has one block fewer, since each holds up to two hosts.
 #[test]
-fn of_sets_in_a_list_of_blocks() {
-    let rules = [Rule::Whole, Rule::Members, Rule::MembersByPosition];
-    exhaust(Subject::Pods, None, &rules, most_entries() - 1);
+fn of_the_rest_in_a_long_run() {
+    if is_long_run() {
+        let rules = [Rule::Whole, Rule::Members, Rule::MembersByPosition];
+        exhaust(Subject::Pods, None, &rules, USUAL_ENTRIES);
+        exhaust(Subject::Tags, None, &[Rule::Whole, Rule::Elements], USUAL_ENTRIES);
+        exhaust(Subject::Ingress, None, &[Rule::Whole], USUAL_ENTRIES);
+        exhaust(Subject::Args, Some(Format::Yaml), &[Rule::Whole, Rule::Elements], USUAL_ENTRIES);
+    }
 }

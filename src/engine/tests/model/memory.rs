@@ -22,6 +22,8 @@ pub struct Outcome {
     pub left_to_provider: bool,
     /// `ignore_changes` names it.
     pub ignored: bool,
+    /// The provider plans no change of it, whatever is configured.
+    pub overlooked: bool,
 }
 
 /// How an apply through trueplan ended.
@@ -189,6 +191,9 @@ impl Memory {
         if self.record != Record::Real && *ignored {
             self.pass_off(written, |_| Some(Excuse::NoRecordYet));
         }
+        if outcome.overlooked {
+            self.pass_off(written, |_| Some(Excuse::ProviderLied));
+        }
         let is_recorded = ending == Ending::Stored && records;
         if is_recorded {
             self.false_pasts.retain(|(at, ..)| self.applied.at(*at) != written.at(*at));
@@ -224,6 +229,8 @@ impl Memory {
                 (built.count(key)..=most).contains(&after.count(key)) || seen.agrees(built, place)
             }
             Place::Order => after.at(place) == built.at(place),
+            // A host is not taken out of a block that is missing.
+            Place::Host(key, _) if built.has(key) && !after.has(key) && !seen.has(key) => false,
             _ => after.agrees(built, place) || (went_well && seen.agrees(built, place)),
         };
         for place in

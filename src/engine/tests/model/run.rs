@@ -142,7 +142,8 @@ impl World {
         if run.meanwhile.is_none() {
             self.check_state(tally)?;
         }
-        if run.meanwhile.is_none() && !run.destroy && self.provider.trouble().is_none() {
+        let is_calm = run.meanwhile.is_none() && self.provider.trouble().is_none();
+        if is_calm && !run.destroy && self.plans_again {
             let resource = Resource { force_replace: false, ..resolved };
             self.check_next_plan(twin, &resource, was_edited, tally)?;
         }

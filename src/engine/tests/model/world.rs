@@ -5,7 +5,7 @@ use super::checks::{Fault, Property};
 use super::extras::{Removal, respelled};
 use super::history::{Change, History, Run, Step, first_config, writable};
 use super::memory::{Memory, Outcome};
-use super::object::{Attr, Field, Object, Shape};
+use super::object::{Attr, Field, Object, Shape, Subject};
 use super::places::{INHERITED, Place, Places};
 use super::plain::{Action, Plain, Resource};
 use super::policy::{Policy, Rule};
@@ -25,6 +25,8 @@ pub struct World {
     /// One for each of [`Attr::CONFIGURABLE`].
     pub memories: [Memory; 4],
     pub removal: Removal,
+    /// Whether an apply is followed by a plan, which must be empty.
+    pub plans_again: bool,
 }
 
 impl World {
@@ -40,6 +42,7 @@ impl World {
             trueplan: Trueplan::new(history.kind, history.policy),
             memories: Default::default(),
             removal: Removal::default(),
+            plans_again: true,
         }
     }
 
@@ -209,6 +212,9 @@ impl World {
                 before: self.places(before, attr),
                 after: self.places(self.provider.live.as_ref(), attr),
                 ignored: self.ignored == Some(attr),
+                overlooked: attr == Attr::Main
+                    && self.kind.subject == Subject::Disk
+                    && !self.policy.mends(),
                 left_to_provider: attr == Attr::Size && self.config[attr] == Field::Null,
             }
         })
