@@ -125,3 +125,13 @@ fn an_edit_to_the_live_value_in_a_failed_apply_can_be_taken_back() {
         is hosts: [a]
     ");
 }
+
+#[test]
+fn an_element_arrives_at_its_place_when_the_owner_had_it_elsewhere() {
+    tell("elements = [rule]; match_by = [rule[*].name]", "
+        apply rule: [{name: a}]
+        live rule: [{name: a}, {name: c}]
+        apply rule: [{name: c}, {name: a}]
+        is rule: [{name: c}, {name: a}]
+    ");
+}

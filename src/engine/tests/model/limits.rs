@@ -42,7 +42,7 @@ pub fn limit_on_consistency(world: &World, run: Run) -> Option<Limit> {
 }
 
 /// Why a plan that follows an apply may be `planned`, rather than empty.
-/// `was_edited` says whether that apply had an edit of the subject.
+/// `was_edited` says whether that apply had an edit.
 pub fn limit_on_convergence(
     world: &World,
     prior: &Object,

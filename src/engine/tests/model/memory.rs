@@ -175,8 +175,10 @@ impl Memory {
         if self.record != Record::Unreadable || !record_survives {
             self.record = Record::Absent;
         }
+        let is_behind = record_survives && self.settled.as_ref() != Some(&outcome.source);
         self.was_disturbed = true;
         self.note_arrivals(outcome, true);
+        self.settled.take_if(|_| is_behind);
     }
 
     /// `records` says whether a rule needs a record here and the apply can write one.
@@ -201,9 +203,7 @@ impl Memory {
         } else if ending == Ending::Stored && self.record != Record::Unreadable {
             self.record = Record::Absent;
         }
-        if is_overtaken {
-            self.settled = None;
-        }
+        self.settled.take_if(|_| is_overtaken || is_unrecorded && *ignored);
     }
 
     /// The user has declared the configuration applied, wherever a rule `records` it.

@@ -65,7 +65,9 @@ impl<'a> Case<'a> {
 
     pub fn fate(&self, place: Place) -> Fate {
         let (memory, unit) = (self.memory, self.unit(place));
-        let is_edited = |at: &Place| !memory.applied.agrees(self.written, *at);
+        // An edit waits while `ignore_changes` holds it back.
+        let is_edited =
+            |at: &Place| !self.outcome.ignored && !memory.applied.agrees(self.written, *at);
         let edited = Vec::from_iter(unit.iter().copied().filter(is_edited));
         let is_moved = unit.iter().any(|at| self.is_moved(*at));
         let bar = match () {
@@ -236,17 +238,18 @@ impl<'a> Case<'a> {
             })
     }
 
-    /// Whether the element has no identity, shares one, or has one that the provider respells.
+    /// Whether the element has no identity or shares one, or the provider respells the place.
     fn is_indistinct(&self, place: Place) -> bool {
         let is_rearranged = |list: &Places| list.at(Place::Order) != self.written.at(Place::Order);
-        let is_respelled = |set: &Places| set.at(place).contains(char::is_uppercase);
+        let is_respelled = |it: &Places| it.at(place).contains(char::is_uppercase);
         match self.shape() {
+            // Two rules may each take a repeat for another element.
+            Shape::List if self.world.policy.second != Rule::None => self.repeats(Place::Order),
             Shape::List => self.repeats(place),
             Shape::BlockList | Shape::NestedList if self.rules().any(Rule::is_by_position) => {
                 self.versions().any(is_rearranged)
             }
-            Shape::BlockSet => self.versions().any(is_respelled),
-            _ => false,
+            _ => self.versions().any(is_respelled),
         }
     }
 }

@@ -114,8 +114,10 @@ impl World {
 
         twin.apply(&resolved, plan.action == Action::Replace);
         // A successor gets the values that the plan showed.
-        let outcomes =
+        let mut outcomes =
             self.outcomes(seen.as_ref(), if inherits { &seen } else { &before }.as_ref());
+        // `ignore_changes` holds nothing back from a new object.
+        outcomes.iter_mut().for_each(|it| it.ignored &= in_place);
         if in_place {
             let at_apply = self.outcomes(before.as_ref(), before.as_ref());
             let keeps =
@@ -132,8 +134,8 @@ impl World {
             })?;
             self.memories = Default::default();
         }
-        let main = Attr::Main as usize;
-        let was_edited = self.memories[main].applied != outcomes[main].written;
+        let was_edited =
+            self.memories.iter().zip(&outcomes).any(|(memory, it)| memory.applied != it.written);
         // An empty plan with an unknown, which `ignore_changes` can make, has no record to store.
         let stores_nothing = plan.action == Action::None && open.config != resolved.config;
         let is_dropped =
@@ -143,7 +145,7 @@ impl World {
             self.check_state(tally)?;
         }
         let is_calm = run.meanwhile.is_none() && self.provider.trouble().is_none();
-        if is_calm && !run.destroy && self.plans_again {
+        if is_calm && !run.destroy && self.plans_again && !(stores_nothing && was_edited) {
             let resource = Resource { force_replace: false, ..resolved };
             self.check_next_plan(twin, &resource, was_edited, tally)?;
         }
