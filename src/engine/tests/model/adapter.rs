@@ -171,6 +171,12 @@ impl Trueplan {
         recorded
     }
 
+    pub fn age_record(&mut self) {
+        if let Some(record) = self.instance.history.record() {
+            self.instance.history = record.as_version_2().into();
+        }
+    }
+
     pub fn record_is_unreadable(&self) -> bool {
         matches!(self.instance.history, History::Unreadable)
     }

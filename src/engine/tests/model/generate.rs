@@ -200,7 +200,7 @@ impl Generator {
 
     fn step(&mut self, undisturbed: bool) -> Step {
         let owned = self.dice.pick(&[Attr::Main, Attr::Main, Attr::Size]);
-        match self.dice.below(105) {
+        match self.dice.below(108) {
             0..26 if !undisturbed => {
                 let (attr, change) = self.outside();
                 Step::Outside(attr, change)
@@ -219,6 +219,7 @@ impl Generator {
             72..75 => Step::ChangeRule(owned, self.rule()),
             75 if self.extra.is_none() => Step::Import,
             76..78 if self.extra.is_none() => Step::Adopt,
+            78..81 => Step::AgeRecord,
             _ => Step::Apply(self.run(undisturbed)),
         }
     }

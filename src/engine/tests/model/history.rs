@@ -35,6 +35,8 @@ pub enum Step {
     Import,
     Adopt,
     DamageRecord,
+    /// Makes the record one of format version 2.
+    AgeRecord,
     ChangeRule(Attr, Rule),
 }
 

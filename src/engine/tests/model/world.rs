@@ -91,6 +91,7 @@ impl World {
                 self.memories.iter_mut().for_each(Memory::note_damage);
             }
             Step::DamageRecord => {}
+            Step::AgeRecord => self.trueplan.age_record(),
             Step::ChangeRule(attr, rule) => {
                 if rule.claim() != self.policy.rules(attr)[0].claim() {
                     self.memories[attr as usize].note_new_claim();
