@@ -63,7 +63,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     say(format_args!("planning in the workspace {:?}…", launch.run.workspace));
     let mut behind = collect(&launch, &[]).context("nothing was recorded")?;
     // The apply of an import that leaves no difference to an owner will record it.
-    behind.retain(|it| !it.current && !(it.awaits_import && it.differences.is_empty()));
+    behind.retain(|it| !(it.current || (it.awaits_import && it.differences.is_empty())));
     let (imports, adoptions): (Vec<_>, _) = behind.into_iter().partition(|it| it.awaits_import);
     print(listing::of(&adoptions, &imports))?;
     let wanted: Vec<_> = adoptions.iter().filter(|adoption| adoption.record.is_ok()).collect();

@@ -23,8 +23,8 @@ const FOLDER: &str = "records.v1";
 
 /// One object's record as it is stored, and as it should be.
 ///
-/// The old record ties it to that object in that state: its salt is random, and its seal covers the
-/// owned values.
+/// The old record ties it to that object, since its salt is random. The seals of the new one tie it
+/// to a state.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct CatchUp {
     pub old: Record,
@@ -62,7 +62,7 @@ impl Waiting {
     pub fn successor(&self, stored: &Record) -> Option<Record> {
         let CatchUp { old, new } =
             serde_json::from_slice(&fs::read(self.file(stored)).ok()?).ok()?;
-        (old == *stored).then_some(new)
+        old.has_ledger_of(stored).then_some(new)
     }
 
     /// Removes what waits for an earlier record of the object that has the `stored` one.

@@ -41,7 +41,8 @@ impl<'p, P: Provider> Planner<'_, 'p, P> {
         };
         self.pending.records
             && is_compatible(&draft.answer.planned, &self.request.prior, true)
-            && self.record_if_empty(&draft.question.config, Ending::Succeeded).is_none_or(is_edited)
+            && (self.request.written.as_ref().is_some_and(|it| Record::has_unknown(self.rules, it))
+            || self.record_if_empty(&draft.question.config, Ending::Succeeded).is_none_or(is_edited))
     }
 
     /// The record after an apply with nothing to do, and the paths at which it tells more than the
@@ -53,7 +54,7 @@ impl<'p, P: Provider> Planner<'_, 'p, P> {
     ) -> Option<(Record, Vec<OwnedPath<'p>>)> {
         let Request { prior, written, history, .. } = self.request;
         history.record().and(self.pending.ignored.as_ref())?;
-        let written = written.as_ref().filter(|it| !Record::has_unknown(self.rules, it))?;
+        let written = written.as_ref()?;
         let execution = Execution { written, asked, prior, planned: prior, actual: prior };
         let next = next_record(self.rules, &self.record, &self.pending, &execution, ending);
         let behind =

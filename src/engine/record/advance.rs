@@ -60,11 +60,13 @@ pub struct Advance {
     pub hands_over: bool,
     /// `before` is the state of a failed apply, which may claim what never landed.
     pub claimed: bool,
+    /// The trees are of the text of a document, which a provider may lay out as it was before.
+    pub is_text: bool,
 }
 
 impl Advance {
     pub fn new(evidence: Evidence, zeros: Zeros) -> Self {
-        Self { evidence, zeros, inferred: false, hands_over: false, claimed: false }
+        Self { evidence, zeros, inferred: false, hands_over: false, claimed: false, is_text: false }
     }
 
     /// What the ledger holds next.
@@ -123,18 +125,23 @@ impl Advance {
         let unknown = Some(Tree::unknown());
         match self.evidence {
             // A value that has moved to something else has the provider's spelling.
-            Evidence::Success if shows || (moved && self.is_sent(trees)) => written,
+            Evidence::Success if shows || ((moved || self.is_text) && self.is_sent(trees)) => written,
             Evidence::Success if self.needs_no_change(trees) => written,
             Evidence::Success if self.is_sent(trees) => unknown,
             Evidence::Success if self.hands_over || (self.inferred && written.is_none()) => written,
             Evidence::Success if self.inferred => unknown,
             Evidence::ReadAfterFailure | Evidence::ReadAfterBypass if shows => written,
-            Evidence::ReadAfterFailure if moved => unknown,
+            Evidence::ReadAfterFailure if moved || self.may_show_in_part(trees) => unknown,
             Evidence::Later if shows => unknown,
             Evidence::ReadAfterBypass | Evidence::None => unknown,
             Evidence::Success | Evidence::ReadAfterFailure | Evidence::Later => base,
         }
         .cloned()
+    }
+
+    /// Whether a list may have had some of what was written, since it is not as the ledger has it.
+    fn may_show_in_part(&self, Trees { written, base, actual, .. }: Trees<'_>) -> bool {
+        Cut::of(&[written, base]) != Cut::Leaf && !self.zeros.shows(actual, base)
     }
 
     /// An index is an identity only for as long as the lengths agree.
@@ -181,7 +188,7 @@ impl Advance {
             };
             Some((row, tree?))
         }));
-        self.order(&mut next, trees.base.is_some_and(Tree::is_unknown));
+        self.order(&mut next, trees);
         let next: Tree = next.into_iter().map(|(row, tree)| (row.key.into(), tree)).collect();
         match next.is_mark() {
             true if self.evidence == Evidence::None => Some(Tree::unknown().clone()),
@@ -257,11 +264,11 @@ impl Advance {
     }
 
     /// Puts `next`, which has the written entries first, into the order that is proven.
-    fn order(&self, next: &mut Vec<(&Row<'_, 7>, Tree)>, is_unknown: bool) {
+    fn order(&self, next: &mut Vec<(&Row<'_, 7>, Tree)>, trees: Trees<'_>) {
         let agree = |pick: &dyn Fn([Option<usize>; 7]) -> (Option<usize>, Option<usize>)| {
             same_order(next.iter().map(|(row, _)| pick(row.at)))
         };
-        let is_edited = is_unknown || !agree(&|[written, base, ..]| (written, base));
+        let is_edited = trees.base.is_some_and(Tree::is_unknown) || !agree(&|[written, base, ..]| (written, base));
         let shows = agree(&|[written, .., actual, _]| (written, actual));
         let moved = !agree(&|[.., before, _, actual, _]| (before, actual));
         let is_in_doubt = match self.evidence {
@@ -271,9 +278,14 @@ impl Advance {
             Evidence::None => true,
         };
         let is_proven = !is_edited || (shows && !is_in_doubt);
-        if is_edited && is_in_doubt {
-            let keyed = next.iter_mut().filter(|(row, _)| !row.key.is_empty());
-            keyed.for_each(|(_, tree)| *tree = Tree::unknown().clone());
+        // An entry that was live before it was written has yet to get its place.
+        let is_unplaced = !shows && (self.evidence != Evidence::Success || self.is_sent(trees));
+        for (row, tree) in next.iter_mut().filter(|(row, _)| !row.key.is_empty()) {
+            let Trees { written, base, before, .. } = row.unit.into();
+            let is_taken_over = written.and(before).is_some() && base.is_none_or(Tree::is_unknown);
+            if (is_edited && is_in_doubt) || (is_unplaced && is_taken_over) {
+                *tree = Tree::unknown().clone();
+            }
         }
         if !is_proven {
             let old = |[_, base, .., actual, _]: [Option<usize>; 7]| (base.is_none(), base, actual);

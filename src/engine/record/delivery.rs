@@ -41,10 +41,15 @@ impl Delivery<'_> {
         old: &Entry,
     ) -> Entry {
         let (schema, inferred) = (self.schema, old.basis.is_inferred());
+        // Under `ignore_changes`, even the plan of an unknown can be empty.
+        if path.is_unknown_in(schema, self.written) {
+            return old.clone();
+        }
         let advance = Advance {
             inferred,
             hands_over: inferred && matches!(path.rule.kind, Kind::Own(_)),
             claimed: old.claimed,
+ is_text: path.is_text,
             ..Advance::new(Evidence::Success, Zeros::new(digester))
         };
         let marked = |value: &Value| with_default_keys(schema, value, self.actual);

@@ -80,17 +80,16 @@ impl Gate {
             [None, Some(_), None, ..] => true,
             unit => self.admits(unit),
         };
-        keyed.iter().all(admits) && self.keeps_order(&keyed, base) && self.keyless(&keyless, base)
+        keyed.iter().all(admits) && self.keeps_order(&keyed) && self.keyless(&keyless, base)
     }
 
-    fn keeps_order(&self, rows: &[&Row<'_, 5>], base: Option<&Tree>) -> bool {
-        let is_doubted = |row: &&Row<'_, 5>| matches!(row.unit, [Some(_), Some(_), Some(base), ..] if base.is_unknown());
+    fn keeps_order(&self, rows: &[&Row<'_, 5>]) -> bool {
+        let is_doubted = |row: &&Row<'_, 5>| matches!(row.unit, [Some(_), Some(_), base, ..] if base.is_none_or(Tree::is_unknown));
         let order = |pick: fn([Option<usize>; 5]) -> (Option<usize>, Option<usize>)| {
             same_order(rows.iter().map(|row| pick(row.at)))
         };
         order(|[before, after, ..]| (before, after))
             || (order(|[before, _, base, ..]| (before, base))
-                && !base.is_some_and(Tree::is_unknown)
                 && !rows.iter().any(is_doubted))
     }
 
@@ -149,6 +148,6 @@ impl Gate {
         };
         !base.is_some_and(Tree::has_unknown)
             && rows.iter().all(admits)
-            && self.keeps_order(&Vec::from_iter(&rows), base)
+            && self.keeps_order(&Vec::from_iter(&rows))
     }
 }

@@ -251,7 +251,8 @@ impl Record {
             if entry.planned != delivery.entry(path, current, &entry).planned {
                 entry.planned = None;
             }
-            entry.attempts.push(delivery.written_tree(digester));
+            let is_known = !path.is_unknown_in(&rules.schema, delivery.written);
+            entry.attempts.extend(is_known.then(|| delivery.written_tree(digester)));
             entry.settle(digester, Evidence::None, None);
             entry
         })
@@ -264,6 +265,12 @@ impl Record {
         let (old, new) = (self.entry(path), newer.entry(path));
         (old.basis, &old.applied, &old.tried) != (new.basis, &new.applied, &new.tried)
             || (old.planned.is_none() && new.planned.is_some())
+    }
+
+    /// Whether the two differ at most in the state that they go with.
+    pub fn has_ledger_of(&self, other: &Self) -> bool {
+        let ledger = |(name, entry): (&String, &Entry)| (name.clone(), Entry { seal: None, ..entry.clone() });
+        self.salt == other.salt && self.paths.iter().map(ledger).eq(other.paths.iter().map(ledger))
     }
 
     /// Whether `config` has an unknown where a record would need a value.

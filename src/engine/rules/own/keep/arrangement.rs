@@ -9,7 +9,7 @@ use super::entries::{Entry, Moves};
 use crate::engine::check::{Claim, Intent};
 use crate::engine::edit::{Arrangement, Edit, Op};
 use crate::engine::proposal::{Proposal, Reach};
-use crate::engine::record::Past;
+use crate::engine::record::{Basis, Past};
 use crate::engine::report::Report;
 use crate::engine::truth::Truth;
 use crate::engine::walk::site::{Compared, Site};
@@ -28,6 +28,23 @@ pub enum Order {
 }
 
 impl<'p> Keeper<'_, '_, 'p> {
+    /// An order is edited unless the ledger has each pair of the live elements as it is configured.
+    pub(super) fn order(&self, entries: &[Entry<'_, '_>], past: &Past<'_>) -> Order {
+        let compared = self.walk.compared;
+        let ours = entries.iter().filter(|entry| entry.site.side(compared).present);
+        let (live, missing): (Vec<_>, Vec<_>) = ours.clone().partition(|it| it.site.prior.present);
+        let is_new = |entry: &&Entry<'_, '_>| entry.was_at.is_none() || entry.past.was_undelivered();
+        // Of equal values, nothing tells which is the one that is missing.
+        let values = HashSet::<_>::from_iter(live.iter().map(|it| it.site.side(compared).value));
+        let is_repeat = |entry: &&Entry<'_, '_>| values.contains(entry.site.side(compared).value);
+        let is_recorded = self.path.heeds_edits && (compared == Compared::Config || past.applied.is_some());
+        let is_edited = past.basis == Basis::Missing
+            || !ours.filter_map(|entry| entry.was_at).is_sorted()
+            || (is_recorded && live.iter().any(is_new))
+            || (self.path.elements && missing.iter().any(is_repeat));
+        if is_edited { Order::Edited } else { Order::Unedited }
+    }
+
     /// Whether a list of plain values was edited and has a value twice. Which of the two is which
     /// then cannot be told from the values.
     pub(super) fn has_edited_repeats(&self, list: &Site<'_>, past: &Past<'_>) -> bool {

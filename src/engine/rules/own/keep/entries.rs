@@ -4,7 +4,7 @@ use super::arrangement::Order;
 use super::{Keeper, Setter};
 use crate::engine::conditions::failed;
 use crate::engine::proposal::Reach;
-use crate::engine::record::{Basis, Past, Tree};
+use crate::engine::record::{Past, Tree};
 use crate::engine::report::Report;
 use crate::engine::truth::Truth;
 use crate::engine::walk::pairing::Keying;
@@ -20,7 +20,7 @@ pub struct Entry<'a, 'r> {
     progress: Progress,
     pub past: Past<'r>,
     /// Its index when it was last applied.
-    was_at: Option<usize>,
+    pub was_at: Option<usize>,
     /// The record cannot tell which entry this was.
     untraced: bool,
     /// The path is about the entry itself, not about something inside it.
@@ -131,14 +131,9 @@ impl<'p> Keeper<'_, '_, 'p> {
             self.warn(site, Report::warning(self.path.rule, UNTOLD));
             moves.clear();
         }
-        let order = match entries.iter().filter(|entry| entry.site.side(compared).present) {
-            _ if !(elements || progress.inside) || site.prior.value.is_set() => Order::Free,
-            _ if past.basis == Basis::Missing => Order::Edited,
-            ours if ours.clone().any(|it| it.site.prior.present && it.past.was_undelivered()) => {
-                Order::Edited
-            }
-            ours if !ours.clone().filter_map(|entry| entry.was_at).is_sorted() => Order::Edited,
-            _ => Order::Unedited,
+        let order = match (elements || progress.inside) && !site.prior.value.is_set() {
+            true => self.order(&entries, past),
+            false => Order::Free,
         };
         if keying == Keying::Content && self.may_be_a_removed_member(site, past) {
             return self.defer(site);
