@@ -8,7 +8,7 @@ use super::{Draft, Outcome, Planner, Request};
 use crate::engine::Provider;
 use crate::engine::apply::recording::{Ending, Execution, next_record};
 use crate::engine::record::OwnedPath;
-use crate::engine::record::{Basis, Closeness, Record, Tree, computed_maps};
+use crate::engine::record::{Basis, Closeness, Record, Tree, Zeros, computed_maps};
 use crate::engine::report::{Effect, Report};
 use crate::engine::selection::Rules;
 use crate::engine::terraform::validity::{is_compatible, is_valid};
@@ -42,7 +42,9 @@ impl<'p, P: Provider> Planner<'_, 'p, P> {
         self.pending.records
             && is_compatible(&draft.answer.planned, &self.request.prior, true)
             && (self.request.written.as_ref().is_some_and(|it| Record::has_unknown(self.rules, it))
-            || self.record_if_empty(&draft.question.config, Ending::Succeeded).is_none_or(is_edited))
+                || self
+                    .record_if_empty(&draft.question.config, Ending::Succeeded)
+                    .is_none_or(is_edited))
     }
 
     /// The record after an apply with nothing to do, and the paths at which it tells more than the
@@ -84,8 +86,8 @@ impl<'p, P: Provider> Planner<'_, 'p, P> {
             }
             // A stored state has the provider's spellings, so only a live value that has left it tells.
             Basis::Inferred | Basis::Imported => {
-                let live = digester.of_state(schema, &self.request.prior);
-                !is_within(now.as_ref(), past.applied) && is_within(now.as_ref(), live.as_ref())
+                let live = digester.of_stored(schema, &self.request.prior);
+                Zeros::new(&digester).has_moved_to([now.as_ref(), past.applied, live.as_ref()])
             }
             Basis::Missing => false,
         };

@@ -1,10 +1,12 @@
 //! The ledger advances only on proof, unit by unit. A unit whose fate is not known gets an unknown,
 //! which nothing that is written equals.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::Tree;
-use super::units::{Cut, Row, Unit, Zeros, attributes, indexes, rows, same_order};
+use super::units::{Cut, Row, Unit, Zeros, attributes, indexes, rows, same_order, stay_in_order};
+use super::{Digester, Tree};
+use crate::policy::Kind;
+use crate::value::Text;
 
 /// The trees of one path around one apply.
 #[derive(Clone, Copy, Default)]
@@ -62,11 +64,21 @@ pub struct Advance {
     pub claimed: bool,
     /// The trees are of the text of a document, which a provider may lay out as it was before.
     pub is_text: bool,
+    /// The path is one of a `reveal`, whose removal only a success delivers.
+    pub reveals: bool,
 }
 
 impl Advance {
-    pub fn new(evidence: Evidence, zeros: Zeros) -> Self {
-        Self { evidence, zeros, inferred: false, hands_over: false, claimed: false, is_text: false }
+    pub fn new(evidence: Evidence, digester: &Digester<'_>) -> Self {
+        Self {
+            evidence,
+            zeros: Zeros::new(digester),
+            inferred: false,
+            hands_over: false,
+            claimed: false,
+            is_text: digester.path.is_text,
+            reveals: matches!(digester.path.rule.kind, Kind::Reveal(_)),
+        }
     }
 
     /// What the ledger holds next.
@@ -82,7 +94,7 @@ impl Advance {
         match Cut::of(&[written, known, actual]) {
             Cut::Leaf | Cut::Members => self.whole(trees),
             Cut::Attributes => {
-                let advanced = |(name, unit): (&crate::value::Text, Unit<'_, 7>)| {
+                let advanced = |(name, unit): (&Text, Unit<'_, 7>)| {
                     Some((name.clone(), self.of(unit.into())?))
                 };
                 let all: BTreeMap<_, _> = attributes(trees.unit()).filter_map(advanced).collect();
@@ -125,11 +137,18 @@ impl Advance {
         let unknown = Some(Tree::unknown());
         match self.evidence {
             // A value that has moved to something else has the provider's spelling.
-            Evidence::Success if shows || ((moved || self.is_text) && self.is_sent(trees)) => written,
+            Evidence::Success if shows || ((moved || self.is_text) && self.is_sent(trees)) => {
+                written
+            }
             Evidence::Success if self.needs_no_change(trees) => written,
             Evidence::Success if self.is_sent(trees) => unknown,
             Evidence::Success if self.hands_over || (self.inferred && written.is_none()) => written,
             Evidence::Success if self.inferred => unknown,
+            Evidence::ReadAfterFailure | Evidence::Later | Evidence::None
+                if self.reveals && written.is_none() =>
+            {
+                base
+            }
             Evidence::ReadAfterFailure | Evidence::ReadAfterBypass if shows => written,
             Evidence::ReadAfterFailure if moved || self.may_show_in_part(trees) => unknown,
             Evidence::Later if shows => unknown,
@@ -141,15 +160,32 @@ impl Advance {
 
     /// Whether a list may have had some of what was written, since it is not as the ledger has it.
     fn may_show_in_part(&self, Trees { written, base, actual, .. }: Trees<'_>) -> bool {
-        Cut::of(&[written, base]) != Cut::Leaf && !self.zeros.shows(actual, base)
+        let [new, old, live] = [written, base, actual]
+            .map(|list| BTreeSet::from_iter(Tree::entries(list).iter().map(|(_, member)| member)));
+        let is_distinct =
+            [new.len(), old.len()] == [written, base].map(|it| Tree::entries(it).len());
+        let is_hidden = |member: &&Tree| live.contains(member) != new.contains(member);
+        match Cut::of(&[written, base]) {
+            Cut::Leaf => false,
+            Cut::Members
+                if is_distinct && new != old && new.symmetric_difference(&old).all(is_hidden) =>
+            {
+                false
+            }
+            _ => !self.zeros.shows(actual, base),
+        }
     }
 
-    /// An index is an identity only for as long as the lengths agree.
+    /// An index is an identity only for as long as the lengths and the names agree.
     fn by_index(&self, trees: Trees<'_>) -> Option<Tree> {
         let [written, base, actual] =
             [trees.written, trees.base, trees.actual].map(|tree| Tree::entries(tree).len());
-        let is_resized = written != base && written != 0;
-        if is_resized && (written != actual || self.evidence != Evidence::Success) {
+        let is_renamed = |[written, base]: Unit<'_, 2>| {
+            written.and_then(Tree::name).zip(base.and_then(Tree::name)).is_some_and(|(a, b)| a != b)
+        };
+        let is_reshaped = written != 0
+            && (written != base || indexes([trees.written, trees.base], written).any(is_renamed));
+        if is_reshaped && (written != actual || self.evidence != Evidence::Success) {
             return self.whole(trees);
         }
         let length = if written == 0 { base.max(actual) } else { written };
@@ -164,9 +200,6 @@ impl Advance {
     }
 
     fn entries(&self, trees: Trees<'_>) -> Option<Tree> {
-        if trees.written.is_none_or(Tree::is_mark) && self.needs_no_change(trees) {
-            return trees.written.cloned();
-        }
         let has_landed = self.evidence == Evidence::Success
             && !trees.is_withheld()
             && self.zeros.shows(trees.actual, trees.planned);
@@ -175,6 +208,8 @@ impl Advance {
             rows.iter().any(|row| test(row.unit.into(), row.at.map(|at| at.is_some())))
         };
         let collection = Collection {
+            is_left_to_provider: trees.written.is_none_or(Tree::is_mark)
+                && self.evidence == Evidence::Success,
             lacks_new: any(&|_, [written, base, .., actual, _]| written && !base && !actual),
             lost_deleted: any(&|_, [written, base, .., actual, _]| base && !written && !actual),
             shows_asked: has_landed && !any(&|it, _| it.asked.is_some() && it.actual.is_none()),
@@ -244,9 +279,16 @@ impl Advance {
                 }
             }
             (_, None) => None,
-            // `own` has kept it for what an owner put into it.
-            (Some(_), Some(_)) if asked.is_some() && Cut::of(&[asked, actual]) == Cut::Entries => {
-                self.of(trees)
+            _ if all.is_left_to_provider
+                && planned.is_some()
+                && asked.is_none()
+                && !trees.is_withheld() =>
+            {
+                None
+            }
+            // What is in it may have gone, and `own` may have kept it for what an owner put there.
+            (Some(_), Some(_)) if Cut::of(&[base, actual]) == Cut::Entries => {
+                self.of(trees).or_else(|| asked.is_none().then(Tree::hollow))
             }
             (Some(base), Some(_)) if base.is_unknown() => ours(),
             (Some(_), Some(_)) if self.inferred && is_success => ours(),
@@ -268,8 +310,12 @@ impl Advance {
         let agree = |pick: &dyn Fn([Option<usize>; 7]) -> (Option<usize>, Option<usize>)| {
             same_order(next.iter().map(|(row, _)| pick(row.at)))
         };
-        let is_edited = trees.base.is_some_and(Tree::is_unknown) || !agree(&|[written, base, ..]| (written, base));
-        let shows = agree(&|[written, .., actual, _]| (written, actual));
+        let is_edited = trees.base.is_some_and(Tree::is_unknown)
+            || !agree(&|[written, base, ..]| (written, base));
+        let shows = stay_in_order(
+            next.iter()
+                .map(|&(&Row { key, at: [written, .., actual, _], .. }, _)| (key, written, actual)),
+        );
         let moved = !agree(&|[.., before, _, actual, _]| (before, actual));
         let is_in_doubt = match self.evidence {
             Evidence::Success | Evidence::ReadAfterFailure => !shows && moved,
@@ -279,7 +325,9 @@ impl Advance {
         };
         let is_proven = !is_edited || (shows && !is_in_doubt);
         // An entry that was live before it was written has yet to get its place.
-        let is_unplaced = !shows && (self.evidence != Evidence::Success || self.is_sent(trees));
+        let is_sent = !agree(&|[.., before, planned, _, _]| (before, planned));
+        let is_unplaced =
+            !shows && (self.evidence != Evidence::Success || is_sent || self.is_sent(trees));
         for (row, tree) in next.iter_mut().filter(|(row, _)| !row.key.is_empty()) {
             let Trees { written, base, before, .. } = row.unit.into();
             let is_taken_over = written.and(before).is_some() && base.is_none_or(Tree::is_unknown);
@@ -301,6 +349,8 @@ impl Advance {
 
 /// What holds of all the entries of a collection.
 struct Collection {
+    /// None is written, so those that the provider plans are its own.
+    is_left_to_provider: bool,
     /// One that is newly written is not live.
     lacks_new: bool,
     /// One that has left the configuration is not live as it was written.

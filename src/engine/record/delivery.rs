@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use super::advance::{Advance, Evidence, Trees};
 use super::default_keys::with_default_keys;
-use super::units::Zeros;
 use super::{Basis, Digester, Entry, OwnedPath, Tree};
 use crate::engine::walk::site::{Compared, Site};
 use crate::policy::Kind;
@@ -49,8 +48,8 @@ impl Delivery<'_> {
             inferred,
             hands_over: inferred && matches!(path.rule.kind, Kind::Own(_)),
             claimed: old.claimed,
- is_text: path.is_text,
-            ..Advance::new(Evidence::Success, Zeros::new(digester))
+            is_text: path.is_text,
+            ..Advance::new(Evidence::Success, digester)
         };
         let marked = |value: &Value| with_default_keys(schema, value, self.actual);
         let state = |value: &Value| digester.of_state(schema, &marked(value));

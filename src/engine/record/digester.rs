@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use aws_lc_rs::digest;
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 
+use super::default_keys::with_default_keys;
 use super::tree::ELEMENT_NAME;
 use super::{OwnedPath, Salt, Tree};
 use crate::engine::walk::pairing::{Keying, NAME};
@@ -32,7 +33,7 @@ pub struct Digester<'a> {
     /// Whether an entry on the way that holds nothing, and a null in a document, get a mark.
     pub counts_empty: bool,
     salt: &'a Salt,
-    path: &'a OwnedPath<'a>,
+    pub path: &'a OwnedPath<'a>,
     walk: Walk<'a>,
 }
 
@@ -55,6 +56,11 @@ impl<'a> Digester<'a> {
     /// The same of a state, in which the legacy SDK has `""` for text that was never set.
     pub fn of_state(&self, schema: &Block, state: &Value) -> Option<Tree> {
         self.for_states().of(schema, state)
+    }
+
+    /// That, with the keys that the provider adds by default.
+    pub fn of_stored(&self, schema: &Block, state: &Value) -> Option<Tree> {
+        self.of_state(schema, &with_default_keys(schema, state, state))
     }
 
     pub fn for_states(&self) -> Self {

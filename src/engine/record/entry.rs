@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 
 use super::advance::{Advance, Evidence, Trees};
 use super::default_keys::with_default_keys;
-use super::units::Zeros;
 use super::{Basis, Digester, Past, Tree};
 use crate::value::{Block, Value};
 
@@ -65,7 +64,7 @@ impl Entry {
     /// What follows this entry if an apply that bypassed trueplan has left the state `stored`.
     /// That apply may have failed, so what it changed counts only if it is `live`.
     pub fn bypassed(&self, digester: &Digester<'_>, [stored, live]: [Option<&Tree>; 2]) -> Self {
-        let advance = Advance::new(Evidence::ReadAfterBypass, Zeros::new(digester));
+        let advance = Advance::new(Evidence::ReadAfterBypass, digester);
         let base = self.past().applied;
         let trees = Trees { written: stored, base, actual: live, ..Trees::default() };
         Self::standing_in(Advance { inferred: true, ..advance }.of(trees), Basis::Inferred)
@@ -114,7 +113,7 @@ impl Entry {
         [written, before, actual]: [Option<&Tree>; 3],
     ) {
         if self.basis != Basis::Missing {
-            let advance = Advance::new(evidence, Zeros::new(digester));
+            let advance = Advance::new(evidence, digester);
             let trees =
                 Trees { written, base: self.applied.as_ref(), before, actual, ..Trees::default() };
             self.applied = Advance { inferred: self.basis.is_inferred(), ..advance }.of(trees);

@@ -3,8 +3,10 @@
 //!
 //! The gate knows nothing of how a proposal came about. It sees only the value before and after.
 
+use std::collections::HashSet;
+
 use super::tree::ELEMENT_NAME;
-use super::units::{Cut, Row, Unit, Zeros, attributes, indexes, rows, same_order};
+use super::units::{Cut, Row, Unit, Zeros, attributes, indexes, rows, same_order, stay_in_order};
 use super::{Basis, Digester, Tree};
 
 /// The value before and after a rewrite, the ledger, the live value, and the provider's plan.
@@ -83,14 +85,13 @@ impl Gate {
         keyed.iter().all(admits) && self.keeps_order(&keyed) && self.keyless(&keyless, base)
     }
 
+    /// Whether the written entries that stay are still in their order, or that order is unedited.
     fn keeps_order(&self, rows: &[&Row<'_, 5>]) -> bool {
-        let is_doubted = |row: &&Row<'_, 5>| matches!(row.unit, [Some(_), Some(_), base, ..] if base.is_none_or(Tree::is_unknown));
-        let order = |pick: fn([Option<usize>; 5]) -> (Option<usize>, Option<usize>)| {
-            same_order(rows.iter().map(|row| pick(row.at)))
-        };
-        order(|[before, after, ..]| (before, after))
-            || (order(|[before, _, base, ..]| (before, base))
-                && !rows.iter().any(is_doubted))
+        let is_new = |row: &&Row<'_, 5>| matches!(row.unit, [Some(_), Some(_), base, Some(_), _] if base.is_none_or(Tree::is_unknown));
+        stay_in_order(
+            rows.iter().map(|&&Row { key, at: [before, after, ..], .. }| (key, before, after)),
+        ) || (same_order(rows.iter().map(|&&Row { at: [before, _, base, ..], .. }| (before, base)))
+            && !rows.iter().any(is_new))
     }
 
     /// Of objects that only their content identifies, an edited one must live on in another, and
@@ -141,8 +142,12 @@ impl Gate {
         };
         let lists = unit.map(|list| Tree::from_iter(Tree::entries(list).iter().map(member)));
         let rows = rows(lists.each_ref().map(Some), |_, _, _| None);
+        let is_edited = |&&Row { at: [before, _, base, ..], .. }: &&Row<'_, 5>| {
+            before.is_some() != base.is_some()
+        };
+        let edited: HashSet<&str> = rows.iter().filter(is_edited).map(|row| row.key).collect();
         let admits = |row: &Row<'_, 5>| match row.unit.map(|tree| tree.is_some()) {
-            [true, false, applied, live, _] => applied && !live,
+            [true, false, _, live, _] => !edited.contains(row.key) && !live,
             [false, true, applied, ..] => !applied,
             _ => true,
         };

@@ -28,9 +28,10 @@ pub use gate::Gate;
 pub use past::{Basis, Past};
 pub use path::OwnedPath;
 pub use tree::{Closeness, Tree};
+pub use units::Zeros;
 
 use super::selection::Rules;
-use crate::value::{Block, Value};
+use crate::value::Value;
 use advance::Evidence;
 use default_keys::with_default_keys;
 use entry::Entry;
@@ -136,13 +137,13 @@ impl Record {
     ) -> Self {
         let schema = &rules.schema;
         let record = Self::of(rules, old.map_or(salt, Self::salt), prior, |path, digester| {
-            let tree = |state| state_tree(schema, digester, state);
+            let tree = |state| digester.of_stored(schema, state);
             let bypassed = |entry: &Entry| {
                 entry.bypassed(digester, [tree(stored).as_ref(), tree(prior).as_ref()])
             };
-            let standing_in = || match may_claim() {
-                true => bypassed(&Entry::missing()),
-                false => Entry::standing_in(tree(stored), basis),
+            let standing_in = || match tree(stored) {
+                Some(_) if may_claim() => bypassed(&Entry::missing()),
+                stored => Entry::standing_in(stored, basis),
             };
             let Some((old, entry)) = old.and_then(|it| Some((it, it.paths.get(&path.name())?)))
             else {
@@ -158,7 +159,7 @@ impl Record {
                 Some(_) => standing_in(),
             };
             if !entry.attempts.is_empty() {
-                let live = state_tree(schema, its, prior);
+                let live = its.of_stored(schema, prior);
                 entry.settle(its, Evidence::ReadAfterFailure, live.as_ref());
             }
             Entry { claimed: false, ..entry }
@@ -200,7 +201,7 @@ impl Record {
                 _ => Entry::missing(),
             };
             if !entry.tried.is_empty() {
-                entry.doubt_tried(&digester, state_tree(schema, &digester, prior).as_ref());
+                entry.doubt_tried(&digester, digester.of_stored(schema, prior).as_ref());
             }
             entry.claimed |= !entry.attempts.is_empty();
             entry.settle(&digester, Evidence::None, None);
@@ -233,10 +234,10 @@ impl Record {
             }
             entry.attempt(
                 delivery.written_tree(digester),
-                state_tree(schema, digester, delivery.prior),
+                digester.of_stored(schema, delivery.prior),
             );
             if let Some(live) = live {
-                let live = state_tree(schema, digester, live);
+                let live = digester.of_stored(schema, live);
                 entry.settle(digester, Evidence::ReadAfterFailure, live.as_ref());
             }
             entry
@@ -263,13 +264,16 @@ impl Record {
     /// A provider's plan often repeats the live value, so a change of that alone does not count.
     pub(super) fn is_behind(&self, newer: &Self, path: &OwnedPath<'_>) -> bool {
         let (old, new) = (self.entry(path), newer.entry(path));
-        (old.basis, &old.applied, &old.tried) != (new.basis, &new.applied, &new.tried)
+        (old.basis, &old.applied, &old.tried, &old.bounds)
+            != (new.basis, &new.applied, &new.tried, &new.bounds)
             || (old.planned.is_none() && new.planned.is_some())
     }
 
     /// Whether the two differ at most in the state that they go with.
     pub fn has_ledger_of(&self, other: &Self) -> bool {
-        let ledger = |(name, entry): (&String, &Entry)| (name.clone(), Entry { seal: None, ..entry.clone() });
+        let ledger = |(name, entry): (&String, &Entry)| {
+            (name.clone(), Entry { seal: None, ..entry.clone() })
+        };
         self.salt == other.salt && self.paths.iter().map(ledger).eq(other.paths.iter().map(ledger))
     }
 
@@ -317,10 +321,6 @@ impl Record {
         let paths = OwnedPath::recorded(rules).filter_map(sealed).collect();
         Self { salt: salt.clone(), schema: Some(rules.fingerprint().clone()), paths }
     }
-}
-
-fn state_tree(schema: &Block, digester: &Digester<'_>, state: &Value) -> Option<Tree> {
-    digester.of_state(schema, &with_default_keys(schema, state, state))
 }
 
 #[cfg(test)]

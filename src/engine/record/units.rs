@@ -1,7 +1,7 @@
 //! The units of a value: a leaf, a key, a member, an identified element, an order. Several trees of
 //! one path are cut into them side by side.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::{Digester, Tree};
 use crate::value::{Number, Text, Value};
@@ -116,6 +116,20 @@ pub fn same_order(indexes: impl Iterator<Item = (Option<usize>, Option<usize>)>)
     shared.is_sorted_by_key(|(_, second)| *second)
 }
 
+/// Whether the entries that two trees share stand in the second as in the first. Each is given by its
+/// key and its indexes in both. Of equal keys, any may be the one that is meant.
+pub fn stay_in_order<'t>(
+    entries: impl Iterator<Item = (&'t str, Option<usize>, Option<usize>)> + Clone,
+) -> bool {
+    let first = entries.clone().filter_map(|(key, first, second)| Some((second.and(first)?, key)));
+    let second = entries.clone().filter_map(|(key, _, second)| Some((second?, key)));
+    let mut second = BTreeMap::from_iter(second).into_values();
+    same_order(entries.map(|(_, first, second)| (first, second)))
+        || BTreeMap::from_iter(first)
+            .into_values()
+            .all(|key| !key.is_empty() && second.any(|it| it == key))
+}
+
 /// The leaves that the legacy SDK does not tell from null.
 pub struct Zeros([Tree; 3]);
 
@@ -149,6 +163,27 @@ impl Zeros {
     /// Whether two states or plans have the same.
     pub fn alike(&self, first: Option<&Tree>, second: Option<&Tree>) -> bool {
         self.shows(first, second) && self.shows(second, first)
+    }
+
+    /// Whether any unit has moved from how it was stored to how it is written.
+    pub fn has_moved_to(&self, unit @ [written, stored, live]: Unit<'_, 3>) -> bool {
+        let fit = |_, entry: &Tree, row: &Row<'_, 3>| {
+            self.shows(Some(entry), row.unit.into_iter().flatten().next()).then_some(0)
+        };
+        let is_met = |row: &Row<'_, 3>| match row.at.map(|at| at.is_some()) {
+            [true, false, true] | [false, true, false] => true,
+            [true, true, true] => self.has_moved_to(row.unit),
+            _ => false,
+        };
+        match Cut::of(&unit) {
+            _ if stored == live || stored == written => false,
+            Cut::Leaf | Cut::Members => self.shows(live, written) && !self.shows(stored, written),
+            Cut::Attributes => attributes(unit).any(|(_, unit)| self.has_moved_to(unit)),
+            Cut::Indexes => {
+                indexes(unit, Tree::entries(written).len()).any(|it| self.has_moved_to(it))
+            }
+            Cut::Entries => rows(unit, fit).iter().any(is_met),
+        }
     }
 
     fn is_zero(&self, tree: Option<&Tree>) -> bool {

@@ -52,7 +52,7 @@ fn no_element_gets_its_neighbours_value() {
         apply nodes: [{name: a, port: 1}, {name: b, port: 2}]
         record 1
         plan nodes: [{name: a, port: 1}, {name: b, port: 2}]
-        omits nothing to apply
+        omits record-only
     ");
     tell(NAMED, "
         returns rule: [{name: a, weight: 1}, {name: b, weight: 2}]

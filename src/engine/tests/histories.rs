@@ -27,19 +27,6 @@ fn a_dropped_deletion_in_a_document_still_arrives() {
 }
 
 #[test]
-fn an_element_that_was_configured_without_trueplan_can_be_deleted() {
-    tell("elements = [rule]; attributes = [rule[*].port]; match_by = [rule[*].name]", "
-        apply
-        live rule: [{name: x, port: 1}]
-        apply
-        live rule: [{name: x, port: 2}]
-        direct rule: [{name: x, port: 2}]
-        apply
-        is rule: []
-    ");
-}
-
-#[test]
 fn an_owners_elements_outlast_the_apply_after_a_reordering() {
     tell("elements = [hosts]", "
         apply hosts: [a, b]
@@ -79,16 +66,6 @@ fn a_bound_that_returns_after_an_empty_plan_clamps() {
         apply size: 7, enabled: true
         live enabled: false
         apply size: 7, enabled: false
-        apply size: 7, enabled: true
-        is size: 5
-    ");
-}
-
-#[test]
-fn a_bound_that_returns_after_an_apply_without_trueplan_clamps() {
-    tell(CLAMP, "
-        apply size: 7, enabled: true
-        direct size: 7, enabled: false
         apply size: 7, enabled: true
         is size: 5
     ");

@@ -187,27 +187,27 @@ fn an_empty_plan_brings_the_record_up_to_date() {
         apply size: 2
         live size: 20
         plan size: 2
-        omits nothing to apply
+        omits record-only
         apply size: 20
-        says nothing to apply
+        says record-only
         apply size: 20
-        omits nothing to apply
+        omits record-only
         apply size: 2
         is size: 2
     ");
     tell(SIZE, "
         direct size: 2
         plan size: 2
-        omits nothing to apply
+        omits record-only
         live size: 20
         plan size: 20
-        says nothing to apply
+        says record-only
     ");
     tell("attributes = [size]; when = prior.size < 10", "
         apply size: 2
         live size: 20
         plan size: 20
-        omits nothing to apply
+        says record-only
     ");
     tell(SIZE, "
         returns size: 1

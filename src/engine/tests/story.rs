@@ -101,6 +101,10 @@ impl Applies for Cloud {
     }
 }
 
+fn planned(plan: &crate::engine::driver::Plan<'_>) -> String {
+    said(&plan.reports) + if plan.needs_carrier { "record-only update\n" } else { "" }
+}
+
 fn said(reports: &[Report<'_>]) -> String {
     let line = |report: &Report<'_>| {
         let Report { effect, path, detail, inferred, .. } = report;
@@ -182,7 +186,7 @@ pub fn tell_of(kind: &str, arguments: &str, story: &str) {
                 cloud.live = overlaid(cloud.live.clone(), late.drain(..));
                 let (stored, applying) =
                     driver.apply(&refreshed, &plan, &config(known), &mut cloud).unwrap();
-                reports = said(&plan.reports) + &said(&applying);
+                reports = planned(&plan) + &said(&applying);
                 let history = if step == "apply" { stored.history } else { instance.history };
                 instance = Instance { state: stored.state, history };
             }
@@ -191,8 +195,7 @@ pub fn tell_of(kind: &str, arguments: &str, story: &str) {
                 let plan = driver
                     .plan(&driver.refresh(&instance, &mut cloud), &config(early), &mut cloud)
                     .unwrap();
-                reports =
-                    format!("{:?} {}\n{}", plan.action, show(&plan.planned), said(&plan.reports));
+                reports = format!("{:?} {}\n{}", plan.action, show(&plan.planned), planned(&plan));
             }
             "import" => {
                 let state = overlaid(object(""), named(text));

@@ -43,8 +43,11 @@ pub fn revealing<'p>(
         let now = planner.record.digester(&path).of(schema, written);
         let differs =
             !past.is(now.as_ref()) && past.planned.is_none_or(|then| now.as_ref() != Some(then));
-        path.is_unknown_in(schema, written)
-            || (differs && (past.basis.is_applied() || !reveal.replace))
+        // Where nothing was set, an unknown removes nothing, and the provider plans any new value.
+        if path.is_unknown_in(schema, written) {
+            return past.may_have_had_entry() || reveal.always || !reveal.replace;
+        }
+        differs && (past.basis.is_applied() || !reveal.replace)
     };
     let acts = |(rule, reveal, _): &(&Rule, &Reveal, Truth)| {
         !reveal.is_recorded() || OwnedPath::revealed(rule).any(|path| is_edited(path, reveal))

@@ -33,11 +33,13 @@ impl<'p> Keeper<'_, '_, 'p> {
         let compared = self.walk.compared;
         let ours = entries.iter().filter(|entry| entry.site.side(compared).present);
         let (live, missing): (Vec<_>, Vec<_>) = ours.clone().partition(|it| it.site.prior.present);
-        let is_new = |entry: &&Entry<'_, '_>| entry.was_at.is_none() || entry.past.was_undelivered();
+        let is_new =
+            |entry: &&Entry<'_, '_>| entry.was_at.is_none() || entry.past.was_undelivered();
         // Of equal values, nothing tells which is the one that is missing.
         let values = HashSet::<_>::from_iter(live.iter().map(|it| it.site.side(compared).value));
         let is_repeat = |entry: &&Entry<'_, '_>| values.contains(entry.site.side(compared).value);
-        let is_recorded = self.path.heeds_edits && (compared == Compared::Config || past.applied.is_some());
+        let is_recorded =
+            self.path.heeds_edits && (compared == Compared::Config || past.applied.is_some());
         let is_edited = past.basis == Basis::Missing
             || !ours.filter_map(|entry| entry.was_at).is_sorted()
             || (is_recorded && live.iter().any(is_new))
