@@ -92,23 +92,34 @@ fn a_repeat_that_the_owner_removed_returns_to_its_place() {
 }
 
 #[test]
-fn an_edit_to_the_live_value_in_a_failed_apply_can_be_taken_back() {
-    tell("attributes = [hosts]", "
-        apply hosts: [a]
-        live hosts: []
-        fails hosts
-        apply hosts: [b]
-        apply hosts: [a]
-        is hosts: [a]
-    ");
-}
-
-#[test]
 fn an_element_arrives_at_its_place_when_the_owner_had_it_elsewhere() {
     tell("elements = [rule]; match_by = [rule[*].name]", "
         apply rule: [{name: a}]
         live rule: [{name: a}, {name: c}]
         apply rule: [{name: c}, {name: a}]
         is rule: [{name: c}, {name: a}]
+    ");
+}
+
+#[test]
+fn a_document_that_was_merged_is_not_planned_again() {
+    tell("decode = { yaml = [tags.doc] }; attributes = [tags.doc.spec]", r#"
+        apply tags: {doc: "{v: 1}"}
+        live tags_all: {doc: "{v: 1, spec: {a: 1, b: 1}}"}
+        apply tags: {doc: "{v: 1, spec: {b: 1}}"}
+        plan tags: {doc: "{v: 1, spec: {b: 1}}"}
+        says None
+    "#);
+}
+
+#[test]
+fn a_live_zero_does_not_prove_that_a_failed_removal_landed() {
+    tell_of("reveal", "attributes = [size]; on_removal = 3", "
+        apply size: 2
+        live size: 0
+        fails size
+        apply
+        apply
+        is size: 3
     ");
 }

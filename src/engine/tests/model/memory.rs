@@ -51,6 +51,9 @@ pub enum Record {
 pub struct Memory {
     /// The configuration that last arrived. An edit is a difference from this.
     pub applied: Places,
+    /// What `applied` was before applies that went wrong and left a list untouched. Such an apply
+    /// delivers nothing for certain, even where the list had the value already.
+    also_applied: Vec<Places>,
     /// Places whose live value was last set from outside.
     pub moved: BTreeSet<Place>,
     pub record: Record,
@@ -85,6 +88,11 @@ impl Memory {
         memory.pass_off(live, |_| Some(Excuse::NoRecordYet));
         memory.note_unset();
         memory
+    }
+
+    /// Whether `written` has something else at `place` than what was applied.
+    pub fn is_edited(&self, written: &Places, place: Place) -> bool {
+        !self.also_applied.iter().chain([&self.applied]).any(|it| it.agrees(written, place))
     }
 
     /// Why the engine may take one of `values` for what was last applied at `place`.
@@ -128,6 +136,16 @@ impl Memory {
     pub fn note_unset(&mut self) {
         if self.record != Record::Real {
             self.pass_off(&Places::default(), |_| Some(Excuse::NoRecordYet));
+        }
+    }
+
+    /// Nor can a stored state show an edit that only writes its value in another way.
+    pub fn note_plan(&mut self, Outcome { written, built, .. }: &Outcome) {
+        if self.record != Record::Real {
+            let applied = self.applied.clone();
+            self.pass_off(written, |at| {
+                (applied.at(at) == built.at(at)).then_some(Excuse::NoRecordYet)
+            });
         }
     }
 
@@ -203,7 +221,7 @@ impl Memory {
         } else if ending == Ending::Stored && self.record != Record::Unreadable {
             self.record = Record::Absent;
         }
-        self.settled.take_if(|_| is_overtaken || is_unrecorded && *ignored);
+        self.settled.take_if(|_| is_overtaken || is_unrecorded);
     }
 
     /// The user has declared the configuration applied, wherever a rule `records` it.
@@ -213,12 +231,18 @@ impl Memory {
             self.moved.extend(outcome.built.differences(&outcome.after));
             (self.applied, self.settled) = (outcome.written.clone(), Some(outcome.source.clone()));
             self.false_pasts.clear();
+            self.also_applied.clear();
         }
     }
 
     fn note_arrivals(&mut self, outcome: &Outcome, went_well: bool) {
         let Outcome { shape, written, built, seen, before, after, .. } = outcome;
         let was_sent = went_well && !outcome.ignored;
+        if was_sent {
+            self.also_applied.clear();
+        } else if !went_well && shape.is_ordered() && before == after && after != built {
+            self.also_applied.push(self.applied.clone());
+        }
         let has_arrived = |place: Place| match place {
             _ if outcome.left_to_provider => true,
             Place::Order if was_sent => true,

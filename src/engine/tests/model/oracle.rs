@@ -66,8 +66,7 @@ impl<'a> Case<'a> {
     pub fn fate(&self, place: Place) -> Fate {
         let (memory, unit) = (self.memory, self.unit(place));
         // An edit waits while `ignore_changes` holds it back.
-        let is_edited =
-            |at: &Place| !self.outcome.ignored && !memory.applied.agrees(self.written, *at);
+        let is_edited = |at: &Place| !self.outcome.ignored && memory.is_edited(self.written, *at);
         let edited = Vec::from_iter(unit.iter().copied().filter(is_edited));
         let is_moved = unit.iter().any(|at| self.is_moved(*at));
         let bar = match () {

@@ -49,6 +49,7 @@ impl World {
         tally.check_plan(&plans)?;
         let seen = self.provider.live.clone();
         let at_plan = self.outcomes(seen.as_ref(), seen.as_ref());
+        self.memories.iter_mut().zip(&at_plan).for_each(|(memory, it)| memory.note_plan(it));
         let is_unedited =
             |(memory, outcome): (&Memory, &Outcome)| memory.is_unedited(&outcome.source);
         let only_drift = self.memories.iter().zip(&at_plan).all(is_unedited);

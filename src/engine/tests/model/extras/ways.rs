@@ -71,6 +71,14 @@ impl World {
                     (Property::TokenAlonePlansNothing, vec![stale])
                 }
             }
+            // The rule is dropped, and Terraform alone takes the spelling for a change.
+            Extra::Results
+                if protects_unknown(self)
+                    && self.kind.immutable
+                    && twin.action(open) == Action::None =>
+            {
+                (Property::NoThirdValue, vec![Way::AsWritten, Way::Replacing])
+            }
             Extra::Send | Extra::Results | Extra::OnCreate => plainly(Property::SameAsPlain),
         }
     }
