@@ -123,3 +123,25 @@ fn a_live_zero_does_not_prove_that_a_failed_removal_landed() {
         is size: 3
     ");
 }
+
+#[test]
+fn a_dropped_order_of_the_owners_elements_is_sent_again() {
+    tell("elements = [hosts]", "
+        apply
+        live hosts: [a, b]
+        drops hosts
+        apply hosts: [b, a]
+        apply hosts: [b, a]
+        is hosts: [b, a]
+    ");
+}
+
+#[test]
+fn an_owners_empty_string_stays() {
+    tell("attributes = [tags.x]", r#"
+        apply tags: {a: p}
+        live tags_all: {a: q, x: ""}
+        apply tags: {a: p}
+        is tags_all: {a: p, x: ""}
+    "#);
+}

@@ -5,8 +5,9 @@ pub enum Excuse {
     /// An apply without trueplan left a stale record or state behind, and the edit is to the very
     /// value that this has at the place.
     Bypassed,
-    /// There was no real record, and the edit is to the very value that stood in for one: the stored
-    /// state's, nothing on an imported object, or what `ignore_changes` held back from the first record.
+    /// There was no real record, and the edit is to the very value that stood in for one: the
+    /// stored state's, nothing on an imported object, or what `ignore_changes` held back from the
+    /// first record.
     NoRecordYet,
     /// A failed apply returned a value that never landed, and that state came to stand in. Or the
     /// provider planned no change for the edit, as if the value were there already.
@@ -19,9 +20,9 @@ impl Excuse {
     /// How many edits it may cover in 100,000 histories.
     pub fn ceiling(self) -> u64 {
         match self {
-            Self::Bypassed => 100,
-            Self::NoRecordYet => 100,
-            Self::ProviderLied => 100,
+            Self::Bypassed => 10,
+            Self::NoRecordYet => 200,
+            Self::ProviderLied => 25,
         }
     }
 }

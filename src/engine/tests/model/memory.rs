@@ -1,6 +1,7 @@
 //! What really happened to each place of an attribute, which the engine can only infer.
 
 use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 
 use super::excuses::Excuse;
 use super::object::{Field, Shape};
@@ -9,6 +10,8 @@ use super::places::{Place, Places, agree};
 /// One attribute in one apply.
 pub struct Outcome {
     pub shape: Shape,
+    /// It is a list or a document.
+    pub is_sent_as_one: bool,
     /// The configuration as written and the default tags, and both as places.
     pub source: [Field; 2],
     pub written: Places,
@@ -51,8 +54,8 @@ pub enum Record {
 pub struct Memory {
     /// The configuration that last arrived. An edit is a difference from this.
     pub applied: Places,
-    /// What `applied` was before applies that went wrong and left a list untouched. Such an apply
-    /// delivers nothing for certain, even where the list had the value already.
+    /// What `applied` was before applies that went wrong and left a list or a document untouched.
+    /// Such an apply delivers nothing for certain, even where that had the value already.
     also_applied: Vec<Places>,
     /// Places whose live value was last set from outside.
     pub moved: BTreeSet<Place>,
@@ -93,6 +96,23 @@ impl Memory {
     /// Whether `written` has something else at `place` than what was applied.
     pub fn is_edited(&self, written: &Places, place: Place) -> bool {
         !self.also_applied.iter().chain([&self.applied]).any(|it| it.agrees(written, place))
+    }
+
+    /// How often a list may hold `key` once it is edited to `due`. An owner's copies may stay beside
+    /// the configured ones, and to delete one copy does not bring back those that an owner removed.
+    pub fn merged_counts(
+        &self,
+        key: char,
+        due: &Places,
+        lives: [&Places; 2],
+    ) -> RangeInclusive<usize> {
+        let (due, applied) = (due.count(key), self.applied.count(key));
+        let [seen, live] = lives.map(|it| it.count(key));
+        let added = seen.max(live).saturating_sub(applied);
+        let removed = if due < applied { applied.saturating_sub(seen.min(live)) } else { 0 };
+        // A string that both sides added is one string.
+        let is_single = due.max(seen).max(live) <= 1;
+        due.saturating_sub(removed)..=if is_single { due } else { due + added }
     }
 
     /// Why the engine may take one of `values` for what was last applied at `place`.
@@ -240,17 +260,15 @@ impl Memory {
         let was_sent = went_well && !outcome.ignored;
         if was_sent {
             self.also_applied.clear();
-        } else if !went_well && shape.is_ordered() && before == after && after != built {
+        } else if !went_well && outcome.is_sent_as_one && before == after && after != built {
             self.also_applied.push(self.applied.clone());
         }
         let has_arrived = |place: Place| match place {
             _ if outcome.left_to_provider => true,
             Place::Order if was_sent => true,
-            // An owner's copies of a string may stay beside the configured ones.
             Place::Value(key) if was_sent && *shape == Shape::List => {
-                let owners = before.count(key).max(seen.count(key));
-                let most = built.count(key) + owners.saturating_sub(self.applied.count(key));
-                (built.count(key)..=most).contains(&after.count(key)) || seen.agrees(built, place)
+                let counts = self.merged_counts(key, built, [seen, before]);
+                counts.contains(&after.count(key)) || seen.agrees(built, place)
             }
             Place::Order => after.at(place) == built.at(place),
             // A host is not taken out of a block that is missing.

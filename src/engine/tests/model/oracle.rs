@@ -70,7 +70,7 @@ impl<'a> Case<'a> {
         let edited = Vec::from_iter(unit.iter().copied().filter(is_edited));
         let is_moved = unit.iter().any(|at| self.is_moved(*at));
         let bar = match () {
-            _ if !self.rules().any(|rule| self.owns(rule, place)) => Some(Because::NobodyOwnsIt),
+            _ if !self.is_owned(place) => Some(Because::NobodyOwnsIt),
             _ if self.is_protected(place) => Some(Because::ItIsProtected),
             _ if memory.record == Record::Unreadable => Some(Because::TheRecordIsUnreadable),
             _ => None,
@@ -99,17 +99,13 @@ impl<'a> Case<'a> {
         }
     }
 
-    /// Whether `after` has at `place` what `plain` has, but for what an owner has added to a list.
+    /// Whether `after` has at `place` what `plain` has, but for what an owner has done to a repeat.
     pub fn delivers(&self, place: Place, plain: &Places, after: &Places) -> bool {
         match place {
             Place::Order => after.follows(plain),
-            Place::Value(key) if self.shape() == Shape::List => {
-                let (due, live) =
-                    (plain.count(key), self.seen.count(key).max(self.live.count(key)));
-                let owners = live.saturating_sub(self.memory.applied.count(key));
-                // A string that both sides added is one string.
-                let may_add = due.max(live) > 1 && self.rules().any(|it| self.owns(it, place));
-                (due..=due + if may_add { owners } else { 0 }).contains(&after.count(key))
+            Place::Value(key) if self.shape() == Shape::List && self.is_owned(place) => {
+                let counts = self.memory.merged_counts(key, plain, [self.seen, self.live]);
+                counts.contains(&after.count(key))
             }
             _ => after.agrees(plain, place),
         }
@@ -146,6 +142,10 @@ impl<'a> Case<'a> {
                 .collect(),
             _ => vec![place],
         }
+    }
+
+    fn is_owned(&self, place: Place) -> bool {
+        self.rules().any(|rule| self.owns(rule, place))
     }
 
     fn owns(&self, rule: Rule, place: Place) -> bool {

@@ -206,6 +206,8 @@ impl World {
             }
             Outcome {
                 shape: self.shape(attr),
+                is_sent_as_one: self.shape(attr).is_ordered()
+                    || (attr == Attr::Main && self.kind.document.is_some()),
                 source: [self.config[attr].clone(), default_tags],
                 written,
                 built: self.places(Some(&built), attr),
