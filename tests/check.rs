@@ -65,7 +65,11 @@ fn rules_that_conflict_or_can_never_act_are_warned_of() {
     let (own, deny) =
         (rule("own a", "attributes = rule[*].port"), rule("deny mine", "message = \"no\""));
     for (policy, words) in [
-        (own.clone() + &rule("reveal b", "attributes = rule"), "`reveal` wins"),
+        (
+            rule("own a", "attributes = rule[*].port; on_edit = \"keep\"")
+                + &rule("reveal b", "attributes = rule"),
+            "`reveal` wins",
+        ),
         (
             rule("fill a", "only_changed = tags; attributes = etag")
                 + &rule("recompute b", "attributes = etag"),

@@ -168,7 +168,7 @@ fn judges_the_result_of_the_earlier_stages() {
 }
 
 #[test]
-fn does_not_judge_the_plan_that_is_discarded_before_a_destroy() {
+fn does_not_judge_the_plan_that_is_discarded_by_a_destroy_or_a_refresh() {
     let policy = deny("planned.size > 5")
         + &rule(
             "deny kept",
@@ -179,6 +179,7 @@ fn does_not_judge_the_plan_that_is_discarded_before_a_destroy() {
         large();
         lab.thing("uncreated", "size = 9");
         assert_eq!(refused(&lab, &["-destroy=false"]), ["large", "uncreated"]);
+        lab.proxied().run(&["refresh"]).ok().omits(REFUSAL);
         lab.proxied().plan_with(&["-destroy"]).assert(&["delete test_thing.large"]);
         lab.proxied().apply_saved();
         for words in [&["destroy", "-auto-approve"][..], &["apply", "-destroy", "-auto-approve"]] {

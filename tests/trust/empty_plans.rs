@@ -183,7 +183,7 @@ fn a_declined_apply_counts_as_tried_although_its_refresh_is_not_stored() {
 }
 
 #[test]
-fn an_unknown_that_turns_out_to_be_the_live_value_is_no_inconsistent_plan() {
+fn an_unknown_that_turns_out_to_be_the_live_value_is_recorded_in_the_state() {
     let mut encrypted = Lab::sdk(&capacity());
     encrypted.encrypt_plans();
     let [direct, saved] = [(); 2].map(|()| Lab::both(&capacity()));
@@ -197,6 +197,7 @@ fn an_unknown_that_turns_out_to_be_the_live_value_is_no_inconsistent_plan() {
         } else {
             lab.proxied().apply();
         }
+        _ = fs::remove_dir_all(lab.path(WAITING));
         lab.thing("a", "size = 2").proxied().apply();
         assert_eq!(lab.cloud.get("a")["size"], 2);
     }

@@ -147,6 +147,14 @@ fn a_data_source_in_a_module_that_depends_on_the_object_through_another() {
 }
 
 #[test]
+fn a_data_source_that_depends_on_the_object_through_a_variable() {
+    let lab = terraform(r#"module "reads" { source = "./reads"; after = test_thing.watched.id }"#);
+    let source = "variable \"after\" {}\ndata \"test_thing\" \"d\" {\nname = \"found\"\ndepends_on = [var.after]\n}\n";
+    lab.write("reads/main.tf", lab.read("providers.tf") + source);
+    assert_guarded(&lab, &format!("module.reads.data.test_thing.d {DEFERRED}"));
+}
+
+#[test]
 fn a_data_source_with_a_condition_at_any_remove() {
     let condition =
         r#"lifecycle { postcondition { condition = self.size > 0; error_message = "Empty." } }"#;

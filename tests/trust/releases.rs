@@ -191,3 +191,32 @@ fn a_record_of_version_2_still_opens() {
     assert_eq!([&live["size"], &live["rule"][0]["port"], &live["rule"][1]["port"]], [3, 20, 3]);
     assert_eq!(lab.cloud.get("m")["tags_all"], json!({ "app": "1", "stage": "2", "theirs": "1" }));
 }
+
+/// `TRUEPLAN_RELEASE_3=BINARY` makes this state again.
+#[test]
+fn a_record_of_version_3_still_opens() {
+    let own = "decode = { json = [description] }; attributes = [size, description.run[*].image]";
+    let lab = Lab::framework(&rule("own service", own));
+    let fixture = Path::new(REPOSITORY).join("tests/fixtures/record-v3.tfstate");
+    let configure = |run: &str| {
+        lab.thing("a", &format!("size = 2; description = jsonencode({{ run = {run} }})"))
+    };
+    configure("{ web = {} }");
+    if let Some(release) = std::env::var_os("TRUEPLAN_RELEASE_3") {
+        lab.init()
+            .command(release)
+            .args(["run", "--", "terraform", "apply", "-auto-approve"])
+            .run()
+            .ok();
+        fs::copy(lab.path("terraform.tfstate"), &fixture).unwrap();
+    }
+    fs::copy(fixture, lab.path("terraform.tfstate")).unwrap();
+    lab.cloud.put("a", &lab.state("test_thing.a"));
+    lab.drift("a", json!({ "size": 7, "description": r#"{"run": {"web": {"image": "new"}}}"# }));
+    lab.proxied().plan().assert_empty().output.omits("inferred");
+    configure("{}").proxied().apply();
+    assert_eq!(
+        [&lab.cloud.get("a")["size"], &lab.cloud.get("a")["description"]],
+        [&json!(7), &json!(r#"{"run":{}}"#)]
+    );
+}

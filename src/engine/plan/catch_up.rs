@@ -80,9 +80,11 @@ impl<'p, P: Provider> Planner<'_, 'p, P> {
                 // A key that is new in a computed map may be a new default, or anyone's.
                 let only_grows = is_within(now.as_ref(), past.applied)
                     && is_within(past.applied, next)
-                    && !past.is(next)
-                    && !(digester.counts_empty && self.owns_computed_map(path.rule, written));
-                now.as_ref() != past.applied && next != past.applied && !only_grows
+                    && !past.is(next);
+                match only_grows {
+                    true => digester.counts_empty && self.owns_computed_map(path.rule, written),
+                    false => now.as_ref() != past.applied && next != past.applied,
+                }
             }
             // A stored state has the provider's spellings, so only a live value that has left it tells.
             Basis::Inferred | Basis::Imported => {

@@ -223,7 +223,7 @@ impl Advance {
             };
             Some((row, tree?))
         }));
-        self.order(&mut next, trees);
+        self.order(&mut next, &rows, trees);
         let next: Tree = next.into_iter().map(|(row, tree)| (row.key.into(), tree)).collect();
         match next.is_mark() {
             true if self.evidence == Evidence::None => Some(Tree::unknown().clone()),
@@ -306,15 +306,15 @@ impl Advance {
     }
 
     /// Puts `next`, which has the written entries first, into the order that is proven.
-    fn order(&self, next: &mut Vec<(&Row<'_, 7>, Tree)>, trees: Trees<'_>) {
+    fn order(&self, next: &mut Vec<(&Row<'_, 7>, Tree)>, rows: &[Row<'_, 7>], trees: Trees<'_>) {
         let agree = |pick: &dyn Fn([Option<usize>; 7]) -> (Option<usize>, Option<usize>)| {
             same_order(next.iter().map(|(row, _)| pick(row.at)))
         };
         let is_edited = trees.base.is_some_and(Tree::is_unknown)
             || !agree(&|[written, base, ..]| (written, base));
         let shows = stay_in_order(
-            next.iter()
-                .map(|&(&Row { key, at: [written, .., actual, _], .. }, _)| (key, written, actual)),
+            rows.iter()
+                .map(|&Row { key, at: [written, .., actual, _], .. }| (key, written, actual)),
         );
         let moved = !agree(&|[.., before, _, actual, _]| (before, actual));
         let is_in_doubt = match self.evidence {

@@ -191,7 +191,8 @@ impl Record {
         salt: &Salt,
     ) -> Self {
         let schema = &rules.schema;
-        let blank = Self { salt: salt.clone(), ..Self::default() };
+        let schema_now = Some(rules.fingerprint().clone());
+        let blank = Self { salt: salt.clone(), schema: schema_now, ..Self::default() };
         let old = history.record().unwrap_or(&blank);
         let entry = |path: OwnedPath<'_>| {
             let (name, digester) = (path.name(), old.digester(&path));
@@ -208,7 +209,7 @@ impl Record {
             (name, entry)
         };
         let paths = OwnedPath::recorded(rules).map(entry).collect();
-        Self { salt: old.salt.clone(), schema: None, paths }
+        Self { salt: old.salt.clone(), schema: old.schema.clone(), paths }
     }
 
     /// This [trusted](Self::trusted) record after an apply that succeeded.
@@ -267,6 +268,12 @@ impl Record {
         (old.basis, &old.applied, &old.tried, &old.bounds)
             != (new.basis, &new.applied, &new.tried, &new.bounds)
             || (old.planned.is_none() && new.planned.is_some())
+    }
+
+    /// Whether this record is still as version 2 or 1 left it, with no refresh since. That is so in
+    /// the apply of a plan that an earlier release has saved, which must come out as that plan did.
+    pub(super) fn is_of_earlier_release(&self) -> bool {
+        self.schema.is_none()
     }
 
     /// Whether the two differ at most in the state that they go with.

@@ -183,3 +183,16 @@ fn only_an_unknown_on_a_path_stands_in_the_way_of_a_record() {
         );
     }
 }
+
+#[test]
+fn a_seal_is_not_held_against_another_version_of_the_provider() {
+    under("attributes = [size]", |rules, path| {
+        let [then, now] = ["size: 2", "size: 3"].map(object);
+        let record = Record::assumed(rules, [&then, &then, &then], &Salt::default());
+        let basis = |record: Record| {
+            Record::trusted(&record.into(), rules, &now, &Salt::default()).past(path).basis
+        };
+        assert_eq!(basis(record.clone()), Basis::Missing);
+        assert_eq!(basis(Record { schema: Some(Salt::default()), ..record }), Basis::Applied);
+    });
+}

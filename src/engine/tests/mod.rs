@@ -12,6 +12,8 @@ mod generate;
 #[rustfmt::skip]
 mod histories;
 #[rustfmt::skip]
+mod ledger;
+#[rustfmt::skip]
 mod owners;
 mod model;
 mod properties;

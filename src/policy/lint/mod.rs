@@ -6,7 +6,7 @@ pub mod types;
 use jiff::civil::Date;
 
 use crate::policy::{
-    EvalError, Expr, Fill, Kind, Mode, Origin, Policy, Problem, Rule, Scope, Spelling, Waiver,
+    EvalError, Expr, Fill, Kind, Mode, Origin, Own, Policy, Problem, Rule, Scope, Spelling, Waiver,
     Written, did_you_mean, may_overlap,
 };
 use crate::value::{Glob, NULL, Pattern, Type, Value};
@@ -229,7 +229,7 @@ fn conflicts(policy: &Policy) -> Vec<Problem> {
     let mut found = Vec::new();
     for winner in policy.rules.iter().filter(certain) {
         let outcome = |loser: &Rule| match (&winner.kind, &loser.kind) {
-            (Kind::Reveal(_), Kind::Own(_) | Kind::Equivalent(_)) => {
+            (Kind::Reveal(_), Kind::Own(Own { keep_on_edit: true, .. }) | Kind::Equivalent(_)) => {
                 Some("`reveal` wins, so the difference shows")
             }
             (Kind::Recompute(_), Kind::Fill(_)) => Some("`recompute` wins, so nothing is filled"),

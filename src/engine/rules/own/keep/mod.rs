@@ -64,7 +64,7 @@ pub(super) fn look<'p>(
                 None => continue,
             };
             let (root, first) = (proposer.root.clone(), proposer.proposals.len());
-            proposer.heeds_edits = path.heeds_edits;
+            proposer.heeds_edits = path.heeds_edits && !record.is_of_earlier_release();
             let mut keeper = Keeper {
                 walk: path.walk(proposer.compared),
                 digester: record.digester(&path),

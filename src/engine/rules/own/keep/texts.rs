@@ -2,19 +2,27 @@
 //! YAML, and still mean something else to whoever gets them.
 
 use crate::engine::proposal::TextEdits;
-use crate::engine::record::{OwnedPath, Record};
+use crate::engine::record::{Basis, OwnedPath, Record};
 use crate::engine::truth::Truth;
 use crate::engine::walk::site::{Compared, Site};
 use crate::policy::{Own, Rule};
 
 pub fn edits(root: &Site<'_>, (rule, own): (&Rule, &Own), record: Option<&Record>) -> TextEdits {
     let (mut edits, blank) = (TextEdits::new(), Record::default());
+    if record.is_some_and(Record::is_of_earlier_release) {
+        return edits;
+    }
     let record = record.unwrap_or(&blank);
     // A record of version 2 has what the documents held, and not their texts.
     let is_older = OwnedPath::all(rule, own).any(|path| !record.digester(&path).counts_empty);
     for path in OwnedPath::texts(rule, own) {
         let (walk, digester) = (path.walk(Compared::Config), record.digester(&path));
-        let mut waiting = vec![(root.clone(), path.pattern.start(), record.past(&path))];
+        let past = record.past(&path);
+        // `on_edit = "keep"` serves the types that can hold no record.
+        if own.keep_on_edit && past.basis == Basis::Missing {
+            continue;
+        }
+        let mut waiting = vec![(root.clone(), path.pattern.start(), past)];
         while let Some((site, progress, past)) = waiting.pop() {
             let text = site.config.value;
             if text == site.prior.value || !progress.is_live() {
