@@ -137,11 +137,53 @@ fn a_dropped_order_of_the_owners_elements_is_sent_again() {
 }
 
 #[test]
-fn an_owners_empty_string_stays() {
-    tell("attributes = [tags.x]", r#"
+fn an_owners_entry_stays_when_other_drift_is_undone() {
+    tell("attributes = [tags.x]", "
         apply tags: {a: p}
-        live tags_all: {a: q, x: ""}
+        live tags_all: {a: q, x: s}
         apply tags: {a: p}
-        is tags_all: {a: p, x: ""}
-    "#);
+        is tags_all: {a: p, x: s}
+    ");
+}
+
+#[test]
+fn a_merge_by_index_doubles_no_string() {
+    tell("attributes = [hosts]", "
+        apply hosts: [a, a]
+        live hosts: [b, a]
+        apply hosts: [a, b]
+        is hosts: [a, b]
+    ");
+}
+
+#[test]
+fn an_unknown_string_in_a_reordered_list_can_be_applied() {
+    tell("attributes = [hosts]", "
+        apply hosts: [a, b]
+        live hosts: [b, a]
+        apply hosts: [?, b] => hosts: [a, b]
+    ");
+}
+
+#[test]
+fn a_removal_is_asked_for_after_a_dropped_edit() {
+    tell_of("reveal", REMOVAL, "
+        apply size: 2
+        drops size
+        apply size: 3
+        plan
+        says Replace
+    ");
+}
+
+#[test]
+fn a_dropped_edit_of_a_tag_arrives_though_a_default_has_its_old_value() {
+    tell("attributes = [tags, tags_all]", "
+        apply tags: {a: p, b: q}
+        defaults tags: {a: p}
+        returns tags: {b: q}, tags_all: {a: p, b: q}
+        apply tags: {a: s, b: q}
+        apply tags: {a: s, b: q}
+        is tags_all: {a: s, b: q}
+    ");
 }
