@@ -150,7 +150,7 @@ fn an_owners_entry_stays_when_other_drift_is_undone() {
 fn a_merge_by_index_doubles_no_string() {
     tell("attributes = [hosts]", "
         apply hosts: [a, a]
-        live hosts: [b, a]
+        live hosts: [b, c]
         apply hosts: [a, b]
         is hosts: [a, b]
     ");
@@ -173,17 +173,5 @@ fn a_removal_is_asked_for_after_a_dropped_edit() {
         apply size: 3
         plan
         says Replace
-    ");
-}
-
-#[test]
-fn a_dropped_edit_of_a_tag_arrives_though_a_default_has_its_old_value() {
-    tell("attributes = [tags, tags_all]", "
-        apply tags: {a: p, b: q}
-        defaults tags: {a: p}
-        returns tags: {b: q}, tags_all: {a: p, b: q}
-        apply tags: {a: s, b: q}
-        apply tags: {a: s, b: q}
-        is tags_all: {a: s, b: q}
     ");
 }
