@@ -149,10 +149,10 @@ fn an_owners_entry_stays_when_other_drift_is_undone() {
 #[test]
 fn a_merge_by_index_doubles_no_string() {
     tell("attributes = [hosts]", "
-        apply hosts: [a, a]
-        live hosts: [b, c]
         apply hosts: [a, b]
-        is hosts: [a, b]
+        live hosts: [a, c]
+        apply hosts: [c, b]
+        is hosts: [c, b]
     ");
 }
 

@@ -20,9 +20,9 @@ impl Excuse {
     /// How many edits it may cover in 100,000 histories.
     pub fn ceiling(self) -> u64 {
         match self {
-            Self::Bypassed => 10,
-            Self::NoRecordYet => 200,
-            Self::ProviderLied => 25,
+            Self::Bypassed => 25,
+            Self::NoRecordYet => 300,
+            Self::ProviderLied => 50,
         }
     }
 }

@@ -222,9 +222,9 @@ impl Memory {
     /// `records` says whether a rule needs a record here and the apply can write one.
     pub fn note_apply(&mut self, outcome: &Outcome, ending: Ending, records: bool) {
         let Outcome { written, seen, before, ignored, .. } = outcome;
-        let is_overtaken = self.applied != *written && seen != before;
-        let is_unrecorded =
-            ending == Ending::Unstored && self.settled.as_ref() != Some(&outcome.source);
+        let is_news = self.settled.as_ref() != Some(&outcome.source);
+        let is_overtaken = is_news && seen != before;
+        let is_unrecorded = is_news && ending == Ending::Unstored;
         self.was_disturbed |= ending == Ending::Troubled || is_overtaken || is_unrecorded;
         self.note_arrivals(outcome, ending != Ending::Troubled);
         // A first record takes the configuration on trust where nothing was sent.
@@ -264,7 +264,7 @@ impl Memory {
             self.also_applied.push(self.applied.clone());
         }
         let has_arrived = |place: Place| match place {
-            _ if outcome.left_to_provider => true,
+            _ if outcome.left_to_provider => !outcome.ignored,
             Place::Order if was_sent => true,
             Place::Value(key) if was_sent && *shape == Shape::List => {
                 let counts = self.merged_counts(key, built, [seen, before]);
