@@ -83,7 +83,9 @@ impl<'p, P: Provider> Planner<'_, 'p, P> {
                     && !past.is(next);
                 match only_grows {
                     true => digester.counts_empty && self.owns_computed_map(path.rule, written),
-                    false => now.as_ref() != past.applied && next != past.applied,
+                    false => {
+                        now != digester.without_default_keys(past.applied) && next != past.applied
+                    }
                 }
             }
             // A stored state has the provider's spellings, so only a live value that has left it tells.

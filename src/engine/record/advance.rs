@@ -135,11 +135,11 @@ impl Advance {
         let Trees { written, base, actual, .. } = trees;
         let (shows, moved) = (self.zeros.shows(actual, written), self.has_moved(trees));
         let unknown = Some(Tree::unknown());
-        match self.evidence {
+        let is_respelt =
+            self.is_text || (moved && !(base.is_some() && self.zeros.shows(actual, base)));
+        let next = match self.evidence {
             // A value that has moved to something else has the provider's spelling.
-            Evidence::Success if shows || ((moved || self.is_text) && self.is_sent(trees)) => {
-                written
-            }
+            Evidence::Success if shows || (is_respelt && self.is_sent(trees)) => written,
             Evidence::Success if self.needs_no_change(trees) => written,
             Evidence::Success if self.is_sent(trees) => unknown,
             Evidence::Success if self.hands_over || (self.inferred && written.is_none()) => written,
@@ -154,8 +154,13 @@ impl Advance {
             Evidence::Later if shows => unknown,
             Evidence::ReadAfterBypass | Evidence::None => unknown,
             Evidence::Success | Evidence::ReadAfterFailure | Evidence::Later => base,
+        };
+        match next == unknown && self.reveals && base.is_some() {
+            // Either was delivered, so there is something to remove.
+            true if shows => written.cloned(),
+            true => base.cloned(),
+            false => next.cloned(),
         }
-        .cloned()
     }
 
     /// Whether a list may have had some of what was written, since it is not as the ledger has it.
@@ -279,13 +284,7 @@ impl Advance {
                 }
             }
             (_, None) => None,
-            _ if all.is_left_to_provider
-                && planned.is_some()
-                && asked.is_none()
-                && !trees.is_withheld() =>
-            {
-                None
-            }
+            _ if all.is_left_to_provider && planned.is_some() && !trees.is_withheld() => None,
             // What is in it may have gone, and `own` may have kept it for what an owner put there.
             (Some(_), Some(_)) if Cut::of(&[base, actual]) == Cut::Entries => {
                 self.of(trees).or_else(|| asked.is_none().then(Tree::hollow))
@@ -330,7 +329,8 @@ impl Advance {
             !shows && (self.evidence != Evidence::Success || is_sent || self.is_sent(trees));
         for (row, tree) in next.iter_mut().filter(|(row, _)| !row.key.is_empty()) {
             let Trees { written, base, before, .. } = row.unit.into();
-            let is_taken_over = written.and(before).is_some() && base.is_none_or(Tree::is_unknown);
+            let was_live = before.is_some() || self.evidence != Evidence::Success;
+            let is_taken_over = written.is_some() && was_live && base.is_none_or(Tree::is_unknown);
             if (is_edited && is_in_doubt) || (is_unplaced && is_taken_over) {
                 *tree = Tree::unknown().clone();
             }

@@ -35,7 +35,24 @@ pub(super) fn with_default_keys(schema: &Block, config: &Value, state: &Value) -
     marked
 }
 
+/// `state` with the keys of `written` that a refresh leaves out because they equal a default.
+pub(super) fn with_shadowed_keys(schema: &Block, written: &Value, state: &Value) -> Value {
+    let mut whole = state.clone();
+    for (name, _) in schema.attributes.iter().filter(|(_, map)| is_map(map) && !map.computed) {
+        for key in
+            written.field(name).fields().keys().filter(|it| state.field(name).field(it).is_null())
+        {
+            let mut values = computed_maps(schema, &NULL).map(|all| state.field(all).field(key));
+            if let Some(value) = values.find(|value| !value.is_null()) {
+                let map = whole.field(name).clone().with_field(key, Some(value.clone()));
+                whole = whole.with_field(name, Some(map));
+            }
+        }
+    }
+    whole
+}
+
 /// Stands in the record for a key that is Terraform's to set, and not configured. No configuration has this text.
-fn ours() -> Value {
+pub(super) fn ours() -> Value {
     "\0ours".into()
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::advance::{Advance, Evidence, Trees};
-use super::default_keys::with_default_keys;
+use super::default_keys::{with_default_keys, with_shadowed_keys};
 use super::{Basis, Digester, Entry, OwnedPath, Tree};
 use crate::engine::walk::site::{Compared, Site};
 use crate::policy::Kind;
@@ -52,7 +52,8 @@ impl Delivery<'_> {
             ..Advance::new(Evidence::Success, digester)
         };
         let marked = |value: &Value| with_default_keys(schema, value, self.actual);
-        let state = |value: &Value| digester.of_state(schema, &marked(value));
+        let whole = |state: &Value| marked(&with_shadowed_keys(schema, self.written, state));
+        let state = |value: &Value| digester.of_state(schema, &whole(value));
         // Only text has spellings, so in a new object nothing else counts as having moved.
         let prior = match self.prior {
             Value::Null(_) => &without_texts(self.actual, schema.root()),
@@ -60,7 +61,7 @@ impl Delivery<'_> {
         };
         let [before, planned, actual] = [prior, self.planned, self.actual].map(state);
         let reached = (!self.withheld.is_empty()).then(|| {
-            let opened = path.walk(Compared::Config).open(schema, &marked(prior)).value;
+            let opened = path.walk(Compared::Config).open(schema, &whole(prior)).value;
             digester.for_states().of_opened(schema, &self.reached(opened))
         });
         let states = Trees {

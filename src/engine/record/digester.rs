@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use aws_lc_rs::digest;
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 
-use super::default_keys::with_default_keys;
+use super::default_keys::{ours, with_default_keys};
 use super::tree::ELEMENT_NAME;
 use super::{OwnedPath, Salt, Tree};
 use crate::engine::walk::pairing::{Keying, NAME};
 use crate::engine::walk::site::{Compared, Shape, Site, Walk, covers};
-use crate::value::{Block, NULL, Progress, Step, Value};
+use crate::value::{Block, NULL, Progress, Step, Text, Value};
 
 /// 96 bits: no chance collision, and 16 characters in the state.
 const DIGEST_BYTES: usize = 12;
@@ -61,6 +61,21 @@ impl<'a> Digester<'a> {
     /// That, with the keys that the provider adds by default.
     pub fn of_stored(&self, schema: &Block, state: &Value) -> Option<Tree> {
         self.of_state(schema, &with_default_keys(schema, state, state))
+    }
+
+    /// `tree` without those keys.
+    pub fn without_default_keys(&self, tree: Option<&Tree>) -> Option<Tree> {
+        let Some(Tree::Attributes(attributes)) = tree else { return tree.cloned() };
+        let mark = self.leaf(&ours());
+        let configured = |(name, tree): (&Text, &Tree)| match tree {
+            Tree::Entries(all) => {
+                let rest: Tree = all.iter().filter(|(_, entry)| *entry != mark).cloned().collect();
+                (!rest.is_mark()).then(|| (name.clone(), rest))
+            }
+            _ => Some((name.clone(), tree.clone())),
+        };
+        let rest = BTreeMap::from_iter(attributes.iter().filter_map(configured));
+        (!rest.is_empty()).then_some(Tree::Attributes(rest))
     }
 
     pub fn for_states(&self) -> Self {

@@ -171,7 +171,8 @@ impl Zeros {
             self.shows(Some(entry), row.unit.into_iter().flatten().next()).then_some(0)
         };
         let is_met = |row: &Row<'_, 3>| match row.at.map(|at| at.is_some()) {
-            [true, false, true] | [false, true, false] => true,
+            [true, false, true] => true,
+            [false, true, false] => written.is_some() || live.is_none(),
             [true, true, true] => self.has_moved_to(row.unit),
             _ => false,
         };

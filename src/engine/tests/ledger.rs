@@ -168,3 +168,16 @@ fn a_default_that_is_edited_to_a_live_tag_is_recorded() {
         is tags_all: {a: x}
     ");
 }
+
+#[test]
+fn a_default_tag_is_not_the_spelling_of_a_dropped_edit() {
+    tell("attributes = [tags, tags_all]", "
+        apply tags: {a: p}
+        defaults tags: {a: p}
+        drops tags_all
+        returns tags: null
+        apply tags: {a: s}
+        apply tags: {a: s}
+        is tags_all: {a: s}
+    ");
+}

@@ -44,6 +44,10 @@ impl<'p> Keeper<'_, '_, 'p> {
         if is_seq && is_owned && self.settle_whole(site, &keying, past) {
             return;
         }
+        if elements && progress.exact && site.doubtful && compared == Compared::Config {
+            return self.defer(site);
+        }
+        let first = self.proposer.proposals.len();
         let children = self.walk.children(site, |_| true);
         let recorded = past.entries(&self.digester, &keying, &children);
         let entries: Vec<Entry<'_, '_>> =
@@ -79,7 +83,7 @@ impl<'p> Keeper<'_, '_, 'p> {
                     self.visit_by_index(site, past, entry, setter, by_index)
                 }
                 (true, true) => self.visit(child, entry.progress, &entry.past, setter),
-                (true, false) if child.doubtful && !elements => {
+                (true, false) if child.doubtful && !(elements && entry.named) => {
                     self.visit(child, entry.progress, &entry.past, setter)
                 }
                 (true, false) if decides && entry.named && !elements => {
@@ -110,6 +114,14 @@ impl<'p> Keeper<'_, '_, 'p> {
                 }
                 _ => {}
             }
+        }
+        // What may stay of a list of plain values depends on all its members.
+        let has_open_member = is_owned
+            && keying == Keying::Position
+            && site.config.value.items().iter().any(Value::is_unknown);
+        if has_open_member && self.path.heeds_edits && self.proposer.proposals.len() > first {
+            self.proposer.proposals.truncate(first);
+            return self.defer(site);
         }
         moves.retain(|(child, by_owner)| {
             by_owner.may_hold() && !self.proposer.is_wanted(child, Reach::Content)
