@@ -21,7 +21,7 @@ pub struct Pending {
     pub records: bool,
     /// After an empty plan, which stores nothing: the record that should replace the stored one.
     pub catch_up: Option<Record>,
-    /// If that would record an edit, the record in which the edit is in doubt.
+    /// If that would record an edit, the same record as unconfirmed.
     pub attempt: Option<Record>,
     /// The attribute that is unknown only so that the apply stores `catch_up`.
     pub carrier: Option<Text>,

@@ -34,7 +34,7 @@ pub struct CatchUp {
 impl CatchUp {
     /// What the private bytes of a planned change ask for.
     ///
-    /// An update that is to store the record may never be reached, so until then its edit counts as tried.
+    /// An update that is to store the record may never be reached, so until then its edit is unconfirmed.
     pub fn planned(private: &Bytes) -> Option<Self> {
         let Private { record, pending, .. } = Private::split(private);
         let new = if pending.carrier.is_some() { pending.attempt } else { pending.catch_up };

@@ -97,7 +97,10 @@ fn elements_of_a_yaml_list_go_by_their_identity() {
         set(&[&node, &admin, &ops, &role("intruder", "masters")]);
         lab.thing("a", &roles(&admin)).proxied().apply();
         assert_eq!(lab.cloud.get("a")["tags"]["roles"], format!("{node}{admin}"));
-        lab.thing("a", &roles(&format!("# Ours.\n{admin}"))).proxied().plan().assert_empty();
+        lab.thing("a", &roles(&format!("# Ours.\n{admin}"))).proxied().apply();
+        let live = lab.cloud.get("a")["tags"]["roles"].to_string();
+        assert!(live.contains("# Ours.") && live.contains("nodes"), "{live}");
+        lab.proxied().plan().assert_empty();
     }
 }
 

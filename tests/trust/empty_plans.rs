@@ -55,6 +55,24 @@ fn an_edit_to_the_live_value_is_an_update_that_changes_only_the_record() {
 }
 
 #[test]
+fn the_update_keeps_an_owners_value_in_the_same_list() {
+    for (lab, is_saved) in
+        Lab::both(&rule("own hosts", "attributes = [hosts]")).into_iter().zip([true, false])
+    {
+        lab.thing("a", r#"hosts = ["a", "b"]"#).proxied().apply();
+        lab.drift("a", json!({ "hosts": ["x", "c"] })).thing("a", r#"hosts = ["a", "c"]"#);
+        if is_saved {
+            lab.proxied().plan().assert(&[RECORD_ONLY]);
+            lab.proxied().apply_saved().says("1 changed");
+        } else {
+            lab.proxied().apply().says("1 changed");
+        }
+        lab.proxied().plan().assert_empty();
+        assert_eq!(lab.cloud.get("a")["hosts"], json!(["x", "c"]));
+    }
+}
+
+#[test]
 fn a_saved_plan_carries_the_update_even_if_it_is_encrypted() {
     let mut encrypted = Lab::sdk(&capacity());
     encrypted.encrypt_plans();
@@ -138,15 +156,15 @@ fn a_failure_elsewhere_does_not_lose_the_record() {
     }
 }
 
-/// Asserts that an edit which was only tried stays in the plan, and that so does its revert.
+/// Asserts that the update is planned again, and that the revert of its edit stays in the plan.
 #[track_caller]
-fn assert_tried(lab: &Lab) {
-    lab.thing("a", "size = 7").proxied().plan().assert(&[RECORD_ONLY]);
+fn assert_unconfirmed(lab: &Lab) {
+    lab.proxied().plan().assert(&[RECORD_ONLY]);
     lab.thing("a", "size = 2").proxied().plan().assert_known(&[REVERT]);
 }
 
 #[test]
-fn an_update_that_a_failure_upstream_keeps_from_being_applied_counts_as_tried() {
+fn an_update_that_a_failure_upstream_keeps_from_being_applied_is_unconfirmed() {
     for (lab, is_saved) in Lab::both(&capacity()).into_iter().zip([false, true]) {
         commit_the_live_size(&lab, lab.proxied());
         lab.thing("a", "size = 7; depends_on = [test_thing.b]").thing("b", "");
@@ -154,7 +172,7 @@ fn an_update_that_a_failure_upstream_keeps_from_being_applied_counts_as_tried() 
         lab.proxied().run(&["plan", "-out=saved.plan"]).ok();
         let what = if is_saved { "saved.plan" } else { "-auto-approve" };
         lab.proxied().run(&["apply", what]).failed().says("unavailable");
-        assert_tried(lab.write("b.tf", ""));
+        assert_unconfirmed(lab.write("b.tf", ""));
     }
 }
 
@@ -165,21 +183,21 @@ fn decline_an_apply(lab: &Lab) {
 }
 
 #[test]
-fn a_declined_apply_counts_as_tried_and_a_plan_does_not() {
+fn a_declined_apply_leaves_the_edit_unconfirmed_and_a_plan_leaves_nothing() {
     let lab = Lab::sdk(&capacity());
     commit_the_live_size(&lab, lab.proxied());
     lab.proxied().run(&["plan"]).ok();
     lab.thing("a", "size = 2").proxied().apply().says("0 changed");
     decline_an_apply(lab.thing("a", "size = 7"));
-    assert_tried(&lab);
+    assert_unconfirmed(&lab);
 }
 
 #[test]
-fn a_declined_apply_counts_as_tried_although_its_refresh_is_not_stored() {
+fn a_declined_apply_is_unconfirmed_although_its_refresh_is_not_stored() {
     let lab = Lab::framework(&capacity());
     commit_the_live_size(&lab, lab.proxied());
     decline_an_apply(&lab);
-    assert_tried(&lab);
+    assert_unconfirmed(&lab);
 }
 
 #[test]

@@ -19,8 +19,6 @@ pub enum Ending<'a> {
     Succeeded,
     /// With the object as it has been read since, if it could be.
     Failed(Option<&'a Value>),
-    /// There is nothing to apply, and the plan may yet be declined.
-    Undecided,
 }
 
 /// What becomes of the trusted `record` when the plan that left `pending` is carried out.
@@ -52,6 +50,5 @@ pub fn next_record(
     match ending {
         Ending::Succeeded => record.delivered(rules, &delivery),
         Ending::Failed(live) => record.failed(rules, &delivery, live),
-        Ending::Undecided => record.undecided(rules, &delivery),
     }
 }

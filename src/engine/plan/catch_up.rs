@@ -24,12 +24,11 @@ pub(super) type UnrecordedEdit<'p> = (&'p Rule, Pattern);
 impl<'p, P: Provider> Planner<'_, 'p, P> {
     /// For an empty plan, leaves the record that should be stored.
     pub fn catch_up(&mut self, asked: &Value) {
-        let Some((next, behind)) = self.record_if_empty(asked, Ending::Succeeded) else { return };
-        let edited = behind.iter().filter(|path| self.is_edited(path, &next));
-        self.unrecorded = edited.map(|path| (path.rule, path.pattern.clone())).collect();
-        if !self.unrecorded.is_empty() {
-            self.pending.attempt = self.record_if_empty(asked, Ending::Undecided).map(|it| it.0);
-        }
+        let Some((next, behind)) = self.record_if_empty(asked) else { return };
+        let edited = Vec::from_iter(behind.iter().filter(|path| self.is_edited(path, &next)));
+        self.unrecorded = edited.iter().map(|path| (path.rule, path.pattern.clone())).collect();
+        self.pending.attempt =
+            (!edited.is_empty()).then(|| next.clone().unconfirmed(edited.into_iter()));
         self.pending.catch_up = (!behind.is_empty()).then_some(next);
     }
 
@@ -42,23 +41,18 @@ impl<'p, P: Provider> Planner<'_, 'p, P> {
         self.pending.records
             && is_compatible(&draft.answer.planned, &self.request.prior, true)
             && (self.request.written.as_ref().is_some_and(|it| Record::has_unknown(self.rules, it))
-                || self
-                    .record_if_empty(&draft.question.config, Ending::Succeeded)
-                    .is_none_or(is_edited))
+                || self.record_if_empty(&draft.question.config).is_none_or(is_edited))
     }
 
     /// The record after an apply with nothing to do, and the paths at which it tells more than the
     /// stored one. `None` if what is written is not known.
-    fn record_if_empty(
-        &self,
-        asked: &Value,
-        ending: Ending<'_>,
-    ) -> Option<(Record, Vec<OwnedPath<'p>>)> {
+    fn record_if_empty(&self, asked: &Value) -> Option<(Record, Vec<OwnedPath<'p>>)> {
         let Request { prior, written, history, .. } = self.request;
         history.record().and(self.pending.ignored.as_ref())?;
         let written = written.as_ref()?;
         let execution = Execution { written, asked, prior, planned: prior, actual: prior };
-        let next = next_record(self.rules, &self.record, &self.pending, &execution, ending);
+        let next =
+            next_record(self.rules, &self.record, &self.pending, &execution, Ending::Succeeded);
         let behind =
             OwnedPath::recorded(self.rules).filter(|path| self.record.is_behind(&next, path));
         let behind = behind.collect();
@@ -75,6 +69,7 @@ impl<'p, P: Provider> Planner<'_, 'p, P> {
             part.is_none() || Tree::holds(whole, part, Closeness::MoreOfAll)
         };
         let is_edited = match past.basis {
+            _ if self.record.is_unconfirmed(path) => true,
             Basis::Applied => {
                 let next = next.past(path).applied;
                 // A key that is new in a computed map may be a new default, or anyone's.

@@ -24,6 +24,9 @@ pub struct Trees<'t> {
 }
 
 impl<'t> Trees<'t> {
+    const BASE: usize = 1;
+    const ASKED: usize = 2;
+
     fn unit(self) -> Unit<'t, 7> {
         [self.written, self.base, self.asked, self.before, self.planned, self.actual, self.reached]
     }
@@ -135,11 +138,11 @@ impl Advance {
         let Trees { written, base, actual, .. } = trees;
         let (shows, moved) = (self.zeros.shows(actual, written), self.has_moved(trees));
         let unknown = Some(Tree::unknown());
-        let is_respelt =
-            self.is_text || (moved && !(base.is_some() && self.zeros.shows(actual, base)));
         let next = match self.evidence {
             // A value that has moved to something else has the provider's spelling.
-            Evidence::Success if shows || (is_respelt && self.is_sent(trees)) => written,
+            Evidence::Success if shows || ((moved || self.is_text) && self.is_sent(trees)) => {
+                written
+            }
             Evidence::Success if self.needs_no_change(trees) => written,
             Evidence::Success if self.is_sent(trees) => unknown,
             Evidence::Success if self.hands_over || (self.inferred && written.is_none()) => written,
@@ -199,7 +202,8 @@ impl Advance {
                 .map(|unit| self.of(unit.map(|tree| tree.filter(|tree| !tree.is_mark())).into())),
         );
         let entry = |(index, tree): (usize, Option<Tree>)| {
-            (index.to_string(), tree.unwrap_or_else(Tree::bare))
+            let mark = || trees.written?.entry(Some(index)).filter(|it| it.is_mark()).cloned();
+            (index.to_string(), tree.or_else(mark).unwrap_or_else(Tree::bare))
         };
         all.iter().any(Option::is_some).then(|| all.into_iter().enumerate().map(entry).collect())
     }
@@ -215,6 +219,7 @@ impl Advance {
         let collection = Collection {
             is_left_to_provider: trees.written.is_none_or(Tree::is_mark)
                 && self.evidence == Evidence::Success,
+            spellings: if has_landed { spellings(&rows) } else { Vec::new() },
             lacks_new: any(&|_, [written, base, .., actual, _]| written && !base && !actual),
             lost_deleted: any(&|_, [written, base, .., actual, _]| base && !written && !actual),
             shows_asked: has_landed && !any(&|it, _| it.asked.is_some() && it.actual.is_none()),
@@ -243,7 +248,7 @@ impl Advance {
     /// landed, it is taken for the one that has that attribute.
     fn fit(&self, side: usize, entry: &Tree, row: &Row<'_, 7>, has_landed: bool) -> Option<usize> {
         let first = row.unit.iter().zip(row.at).find_map(|(tree, at)| at.and(*tree))?;
-        let is_configuration = side == 2 || (side == 1 && !self.inferred);
+        let is_configuration = side == Trees::ASKED || (side == Trees::BASE && !self.inferred);
         let fits = match is_configuration {
             true => entry == first,
             false => !first.is_unknown() && self.zeros.shows(Some(entry), Some(first)),
@@ -254,7 +259,7 @@ impl Advance {
     }
 
     /// Only its presence proves that an entry was added.
-    fn written(&self, row: &Row<'_, 7>, trees: Trees<'_>, all: &Collection) -> Option<Tree> {
+    fn written(&self, row: &Row<'_, 7>, trees: Trees<'_>, all: &Collection<'_>) -> Option<Tree> {
         let Trees { written, base, actual, .. } = trees;
         let is_keyless = row.key.is_empty();
         if written == base || (is_keyless && all.shows_asked) {
@@ -270,9 +275,10 @@ impl Advance {
     }
 
     /// Only its absence proves that an entry was deleted.
-    fn unwritten(&self, row: &Row<'_, 7>, trees: Trees<'_>, all: &Collection) -> Option<Tree> {
+    fn unwritten(&self, row: &Row<'_, 7>, trees: Trees<'_>, all: &Collection<'_>) -> Option<Tree> {
         let Trees { base, asked, before, planned, actual, .. } = trees;
         let is_success = self.evidence == Evidence::Success;
+        let was_written = !self.inferred && base.is_some_and(Tree::has_known);
         let is_keyless = row.key.is_empty();
         let ours = || if is_keyless { actual.cloned() } else { Some(Tree::unknown().clone()) };
         match (base, actual) {
@@ -284,7 +290,15 @@ impl Advance {
                 }
             }
             (_, None) => None,
-            _ if all.is_left_to_provider && planned.is_some() && !trees.is_withheld() => None,
+            _ if all.is_left_to_provider
+                && planned.is_some()
+                && !trees.is_withheld()
+                && (self.reveals || !was_written) =>
+            {
+                None
+            }
+            // A removal may take only what was written.
+            _ if self.reveals && !was_written && is_success => None,
             // What is in it may have gone, and `own` may have kept it for what an owner put there.
             (Some(_), Some(_)) if Cut::of(&[base, actual]) == Cut::Entries => {
                 self.of(trees).or_else(|| asked.is_none().then(Tree::hollow))
@@ -298,6 +312,7 @@ impl Advance {
                 let is_unkept = is_success && asked.is_none() && !trees.is_withheld();
                 // It is the provider's spelling of a new one, or an owner's copy of a deleted one.
                 let is_ours = (all.lacks_new && (is_new || is_unkept))
+                    || all.spellings.iter().any(|spelling| Some(*spelling) == actual)
                     || (all.lost_deleted && is_keyless && is_unkept && planned.is_none());
                 ours().filter(|_| is_ours)
             }
@@ -348,7 +363,9 @@ impl Advance {
 }
 
 /// What holds of all the entries of a collection.
-struct Collection {
+struct Collection<'t> {
+    /// The live objects without a key into which the provider has merged a written one.
+    spellings: Vec<&'t Tree>,
     /// None is written, so those that the provider plans are its own.
     is_left_to_provider: bool,
     /// One that is newly written is not live.
@@ -357,4 +374,20 @@ struct Collection {
     lost_deleted: bool,
     /// All that the provider was given is live.
     shows_asked: bool,
+}
+
+/// For each object without a key that was asked for and is not live, the live ones that are most like it.
+fn spellings<'t>(rows: &[Row<'t, 7>]) -> Vec<&'t Tree> {
+    let keyless = || rows.iter().filter(|row| row.key.is_empty()).map(|row| Trees::from(row.unit));
+    let merged =
+        keyless().filter(|it| it.actual.is_none() && it.base.is_none() && it.asked.is_some());
+    let closest = |written: &Tree| {
+        let likeness = |live: &Tree| {
+            attributes([Some(written), Some(live)]).filter(|(_, [a, b])| a == b).count()
+        };
+        let lives = || keyless().filter(|it| it.written.is_none()).filter_map(|it| it.actual);
+        let most = lives().map(likeness).max().filter(|most| *most > 0);
+        Vec::from_iter(lives().filter(|live| Some(likeness(live)) == most))
+    };
+    merged.filter_map(|it| it.written).flat_map(closest).collect()
 }

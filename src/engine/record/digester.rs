@@ -213,7 +213,7 @@ impl<'a> Digester<'a> {
                     let is_hollow =
                         self.counts_empty && !by_index && child.config.value.is_container();
                     let mark = if is_marked && is_there {
-                        Some(Tree::bare())
+                        Some(self.mark(child.config.value))
                     } else {
                         is_hollow.then(Tree::hollow)
                     };
@@ -239,6 +239,14 @@ impl<'a> Digester<'a> {
         let counts =
             || entry.is_element() || (self.counts_empty && self.walk.is_in_document(entry));
         entry.config.present && (!entry.config.value.is_null() || counts())
+    }
+
+    /// The tree of an entry whose `value` holds nothing.
+    pub fn mark(&self, value: &Value) -> Tree {
+        match self.counts_empty && !self.path.elements && value.is_container() {
+            true => Tree::empty(matches!(value, Value::Seq(..))),
+            false => Tree::bare(),
+        }
     }
 
     pub fn leaf(&self, value: &Value) -> Tree {

@@ -34,6 +34,9 @@ pub struct Entry {
     /// The state has not been refreshed since an apply failed, so it may claim what never landed.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub claimed: bool,
+    /// An edit to the live value is in it, but the update that was to record that has not been applied.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unconfirmed: bool,
     /// See [`Digester::counts_empty`]. Before version 3 no tree did.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub counts_empty: bool,

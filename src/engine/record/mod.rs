@@ -245,19 +245,19 @@ impl Record {
         })
     }
 
-    /// This [trusted](Self::trusted) record if `written` may or may not come to be applied, with
-    /// nothing to do. Whatever it edits is then in doubt.
-    pub(super) fn undecided(&self, rules: &Rules<'_>, delivery: &Delivery<'_>) -> Self {
-        Self::of(rules, &self.salt, delivery.actual, |path, current| {
-            let (mut entry, digester) = (self.entry(path), &self.digester(path));
-            if entry.planned != delivery.entry(path, current, &entry).planned {
-                entry.planned = None;
-            }
-            let is_known = !path.is_unknown_in(&rules.schema, delivery.written);
-            entry.attempts.extend(is_known.then(|| delivery.written_tree(digester)));
-            entry.settle(digester, Evidence::None, None);
-            entry
-        })
+    /// This record, for as long as the update that is to store it at `paths` may be declined or never reached.
+    pub(super) fn unconfirmed<'p>(
+        mut self,
+        paths: impl Iterator<Item = &'p OwnedPath<'p>>,
+    ) -> Self {
+        for path in paths {
+            self.paths.entry(path.name()).and_modify(|entry| entry.unconfirmed = true);
+        }
+        self
+    }
+
+    pub(super) fn is_unconfirmed(&self, path: &OwnedPath<'_>) -> bool {
+        self.paths.get(&path.name()).is_some_and(|entry| entry.unconfirmed)
     }
 
     /// Whether storing `newer` would tell more about what was applied.
@@ -267,6 +267,7 @@ impl Record {
         let (old, new) = (self.entry(path), newer.entry(path));
         (old.basis, &old.applied, &old.tried, &old.bounds)
             != (new.basis, &new.applied, &new.tried, &new.bounds)
+            || old.unconfirmed
             || (old.planned.is_none() && new.planned.is_some())
     }
 

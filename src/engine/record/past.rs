@@ -158,7 +158,9 @@ impl<'r> Past<'r> {
         let is_stored = self.basis != Basis::Applied && live().as_ref() == self.applied;
         let is_same = match config {
             // An entry that holds nothing is recorded as being there, and no more.
-            None if site.node.attribute.is_none() => self.was_bare(),
+            None if site.node.attribute.is_none() => {
+                self.applied == Some(&digester.mark(site.config.value))
+            }
             _ => self.is(config.as_ref()),
         };
         let is_same = is_same || (site.planned.present && self.stored_is_planned(digester, site));
@@ -258,16 +260,21 @@ fn locate(
             lost |= !child.prior.present;
         }
     }
-    let mut unseen: Vec<usize> = keyless.iter().map(|(index, _)| *index).collect();
-    for ((child, _), slot) in live_only {
-        let live = digester.whole(child, child.prior.value);
-        let describes = |(_, entry): &&(usize, &Tree)| {
-            Tree::holds(live.as_ref(), Some(entry), Closeness::MoreOfAll)
-        };
-        for (index, _) in keyless.iter().filter(describes) {
-            *slot = Some(*index);
-            unseen.retain(|other| other != index);
-        }
+    let mut live_only = Vec::from_iter(
+        live_only
+            .into_iter()
+            .map(|((child, _), slot)| (digester.whole(child, child.prior.value), slot)),
+    );
+    for (index, entry) in keyless {
+        // One that has more entries is a changed copy only if none is as it was applied.
+        let is_seen =
+            [Closeness::MoreAttributes, Closeness::MoreOfAll].into_iter().any(|closeness| {
+                let copies = live_only
+                    .iter_mut()
+                    .filter(|(live, _)| Tree::holds(live.as_ref(), Some(entry), closeness));
+                copies.map(|(_, slot)| **slot = Some(index)).count() > 0
+            });
+        lost |= !is_seen;
     }
-    (found, lost || !unseen.is_empty())
+    (found, lost)
 }

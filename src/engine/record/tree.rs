@@ -108,9 +108,18 @@ impl Tree {
         Self::Entries(Vec::new())
     }
 
-    /// Whether this is [bare](Self::bare) or [hollow](Self::hollow).
+    /// An entry that is there, and is an empty list or else an empty map.
+    pub fn empty(is_list: bool) -> Self {
+        Self::Leaf(if is_list { "[]" } else { "{}" }.into())
+    }
+
+    /// Whether this is [bare](Self::bare), [hollow](Self::hollow) or [empty](Self::empty).
     pub fn is_mark(&self) -> bool {
-        *self == Self::bare() || *self == Self::hollow()
+        match self {
+            Self::Leaf(leaf) => matches!(leaf.as_str(), "" | "[]" | "{}"),
+            Self::Entries(entries) => entries.is_empty(),
+            Self::Attributes(_) => false,
+        }
     }
 
     pub fn unknown() -> &'static Self {

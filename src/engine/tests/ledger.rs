@@ -181,3 +181,35 @@ fn a_default_tag_is_not_the_spelling_of_a_dropped_edit() {
         is tags_all: {a: s}
     ");
 }
+
+#[test]
+fn blocks_that_ignore_changes_hid_are_not_removed() {
+    tell_of("reveal", "attributes = [member]; on_removal = []", "
+        direct member: [{name: x, port: 1}]
+        ignore member
+        apply
+        ignore
+        plan
+        omits Revealed
+    ");
+}
+
+#[test]
+fn one_kind_of_empty_member_is_an_edit_of_another() {
+    tell("decode = { yaml = [tags.doc] }; attributes = [tags.doc.run]", r#"
+        apply tags: {doc: "{run: {a: 1, b: []}}"}
+        live tags_all: {doc: "{run: {a: 2, b: []}}"}
+        apply tags: {doc: "{run: {a: 1, b: {}}}"}
+        is tags_all: {doc: "{run: {a: 2, b: {}}}"}
+    "#);
+}
+
+#[test]
+fn an_owners_element_that_holds_a_deleted_one_is_not_its_copy() {
+    tell("decode = { yaml = [tags.doc] }; elements = [tags.doc.run]", r#"
+        apply tags: {doc: "{run: [{a: 1}, {b: 1}]}"}
+        live tags_all: {doc: "{run: [{a: 1}, {b: 1}, {a: 1, o: 1}]}"}
+        apply tags: {doc: "{run: [{b: 1}]}"}
+        is tags_all: {doc: "{run: [{b: 1}, {a: 1, o: 1}]}"}
+    "#);
+}

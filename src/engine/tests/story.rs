@@ -130,7 +130,8 @@ fn altered(history: &History, how: &str, rules: &Rules<'_>) -> History {
         // Only a sealed record has the names of elements.
         let names = if fields.contains(&"seal") { r##""#name":"[^"]*","## } else { "^$" };
         let names = regex::Regex::new(names).unwrap();
-        serde_json::from_str(&names.replace_all(&json.to_string(), "")).unwrap()
+        serde_json::from_str(&names.replace_all(&json.to_string().replace("\"[]\"", "\"\""), ""))
+            .unwrap()
     };
     match how.split_once(' ').unwrap_or((how, "")) {
         ("unreadable", _) => History::Unreadable,

@@ -96,7 +96,7 @@ impl PolicyLayer {
     pub(super) fn leave_catch_up(&self, private: &Private) -> Result<()> {
         let Private { record: Some(old), pending, .. } = private else { return Ok(()) };
         let to = |new: &Record| CatchUp { old: old.clone(), new: new.clone() };
-        // The apply may yet be declined or fail, so for now the edit has only been tried.
+        // The apply may yet be declined or fail, so for now the edit is unconfirmed.
         if let (Some(attempt), Operation::Apply | Operation::ApplySaved(_)) =
             (&pending.attempt, &self.parent.operation)
         {

@@ -44,9 +44,6 @@ impl<'p> Keeper<'_, '_, 'p> {
         if is_seq && is_owned && self.settle_whole(site, &keying, past) {
             return;
         }
-        if elements && progress.exact && site.doubtful && compared == Compared::Config {
-            return self.defer(site);
-        }
         let first = self.proposer.proposals.len();
         let children = self.walk.children(site, |_| true);
         let recorded = past.entries(&self.digester, &keying, &children);
@@ -83,7 +80,7 @@ impl<'p> Keeper<'_, '_, 'p> {
                     self.visit_by_index(site, past, entry, setter, by_index)
                 }
                 (true, true) => self.visit(child, entry.progress, &entry.past, setter),
-                (true, false) if child.doubtful && !(elements && entry.named) => {
+                (true, false) if child.doubtful && !elements => {
                     self.visit(child, entry.progress, &entry.past, setter)
                 }
                 (true, false) if decides && entry.named && !elements => {
