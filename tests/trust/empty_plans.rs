@@ -159,7 +159,7 @@ fn a_failure_elsewhere_does_not_lose_the_record() {
 /// Asserts that the update is planned again, and that the revert of its edit stays in the plan.
 #[track_caller]
 fn assert_unconfirmed(lab: &Lab) {
-    lab.proxied().plan().assert(&[RECORD_ONLY]);
+    lab.thing("a", "size = 7").proxied().plan().assert(&[RECORD_ONLY]);
     lab.thing("a", "size = 2").proxied().plan().assert_known(&[REVERT]);
 }
 
