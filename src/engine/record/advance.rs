@@ -290,6 +290,10 @@ impl Advance {
                 }
             }
             (_, None) => None,
+            // What is in it may have gone, and `own` may have kept it for what an owner put there.
+            (Some(_), Some(_)) if Cut::of(&[base, actual]) == Cut::Entries => {
+                self.of(trees).or_else(|| planned.is_none().then(Tree::hollow))
+            }
             _ if all.is_left_to_provider
                 && planned.is_some()
                 && !trees.is_withheld()
@@ -299,10 +303,6 @@ impl Advance {
             }
             // A removal may take only what was written.
             _ if self.reveals && !was_written && is_success => None,
-            // What is in it may have gone, and `own` may have kept it for what an owner put there.
-            (Some(_), Some(_)) if Cut::of(&[base, actual]) == Cut::Entries => {
-                self.of(trees).or_else(|| asked.is_none().then(Tree::hollow))
-            }
             (Some(base), Some(_)) if base.is_unknown() => ours(),
             (Some(_), Some(_)) if self.inferred && is_success => ours(),
             (Some(base), Some(_)) => Some(base.clone()),

@@ -213,3 +213,16 @@ fn an_owners_element_that_holds_a_deleted_one_is_not_its_copy() {
         is tags_all: {doc: "{run: [{b: 1}, {a: 1, o: 1}]}"}
     "#);
 }
+
+#[test]
+fn a_dropped_deletion_of_a_collection_with_an_owners_entry_is_sent_again() {
+    tell("decode = { yaml = [tags.doc] }; elements = [tags.doc.run]", r#"
+        direct tags: {doc: "{v: 1, run: {a: 1}}"}
+        live tags_all: {doc: "{v: 1, run: {a: 1, x: 1}}"}
+        drops tags_all
+        returns tags: {doc: "{v: 1, run: {a: 1, x: 1}}"}
+        apply tags: {doc: "{v: 1}"}
+        apply tags: {doc: "{v: 1}"}
+        is tags_all: {doc: "{v: 1, run: {x: 1}}"}
+    "#);
+}
