@@ -9,6 +9,7 @@ mod client;
 mod support;
 
 mod calls;
+mod document;
 mod figures;
 mod plans;
 mod scaling;
@@ -19,12 +20,13 @@ mod workloads;
 use std::process::{Command, ExitCode};
 use std::time::Instant;
 
-const GROUPS: [(&str, fn()); 6] = [
+const GROUPS: [(&str, fn()); 7] = [
     ("aws", plans::aws),
     ("estate", plans::estate),
     ("local", plans::local),
     ("calls", calls::run),
     ("state", state::run),
+    ("document", document::run),
     ("scaling", scaling::run),
 ];
 

@@ -3,7 +3,7 @@
 use super::Action;
 use super::report::Report;
 use super::truth::Truth;
-use super::walk::difference::Comparison;
+use super::walk::comparison::Comparison;
 use crate::policy::{EvalError, Expr, Place, Rule, Scope};
 use crate::value::{Pattern, Value};
 

@@ -12,7 +12,7 @@ use crate::engine::terraform::proposed::as_config;
 use crate::engine::walk::documents::rewritten;
 use crate::engine::walk::site::Compared;
 use crate::policy::{Format, Unwritable};
-use crate::value::{Block, NoPlace, Node, Position, Slot, Value, parent, prefixes};
+use crate::value::{Block, NULL, NoPlace, Node, Position, Slot, Value, parent, prefixes};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Edit {
@@ -114,33 +114,48 @@ pub fn apply(
     edits: &[Edit],
     target: Compared,
 ) -> Result<Value, Unmade> {
-    let live = |from: &[Slot]| match target {
-        Compared::Config => as_config(prior.at(from), schema.root().at(from)),
-        Compared::Planned => prior.at(from).clone(),
-    };
     let mut value = value.clone();
     // Innermost first, while positions still hold.
-    for Edit { at, op } in edits.iter().rev() {
+    edits.iter().rev().try_for_each(|edit| edit.make(schema, &mut value, prior, target))?;
+    Ok(value)
+}
+
+impl Edit {
+    pub fn make(
+        &self,
+        schema: &Block,
+        value: &mut Value,
+        prior: &Value,
+        target: Compared,
+    ) -> Result<(), Unmade> {
+        let Self { at, op } = self;
+        let live = |from: &[Slot]| match target {
+            Compared::Config => as_config(prior.at(from), schema.root().at(from)),
+            Compared::Planned => prior.at(from).clone(),
+        };
         match op {
             // An unknown that took in more than its own place has left room for this edit too.
             _ if value.at(parent(at)).is_unknown() => {}
             Op::Keep(from) => value.put(at, live(from))?,
-            Op::Remove(from) => remove(&mut value, at, prior.at(parent(from)))?,
+            Op::Remove(from) => remove(value, at, prior.at(parent(from)))?,
             Op::Arrange(arrangement) => {
                 let arranged = arrangement.apply(value.at(at), &live(&arrangement.from));
                 value.put(at, arranged)?;
             }
             Op::Set { value: new, from } => {
                 for (above, from) in prefixes(parent(at)).zip(prefixes(from)).skip(1) {
-                    rebuild(&mut value, above, prior.at(from), schema.root().at(above))?;
+                    rebuild(value, above, prior.at(from), schema.root().at(above))?;
                 }
                 value.put(at, new.0.clone())?;
             }
             Op::Inside { format, from, edits, is_edited } => {
-                let text =
-                    rewritten(*format, [value.at(at), prior.at(from)], *is_edited, |ours, live| {
-                        apply(&Block::default(), ours, live, edits, Compared::Planned)
-                    });
+                let text = rewritten(
+                    *format,
+                    [value.at(at), prior.at(from)],
+                    [&NULL; 2],
+                    *is_edited,
+                    |ours, live| apply(&Block::default(), ours, live, edits, Compared::Planned),
+                );
                 value.put(at, text?)?;
             }
             Op::Unknown => {
@@ -155,8 +170,8 @@ pub fn apply(
                 value.put(at, schema.root().at(at).unknown(value.at(at)))?;
             }
         }
+        Ok(())
     }
-    Ok(value)
 }
 
 /// Where `config` lacks the blocks at `at`, gives it ones that ask for no change of the `live` ones.

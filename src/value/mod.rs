@@ -1,6 +1,7 @@
 //! Terraform's types, values, schemas and paths, their encodings, and redaction.
 
 mod convert;
+mod fields;
 mod json;
 pub mod msgpack;
 mod number;
@@ -14,6 +15,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
+pub use fields::Fields;
 pub use number::Number;
 pub use path::{NoPlace, Position, Slot, Step, parent, prefixes};
 pub use pattern::{Glob, Pattern, Progress, Selector};
@@ -26,8 +28,6 @@ pub const MAX_DEPTH: usize = 128;
 
 /// A cheaply cloned string.
 pub type Text = Arc<str>;
-/// The entries of a map or the attributes of an object.
-pub type Fields = BTreeMap<Text, Value>;
 
 /// A Terraform value. Cloning is cheap.
 ///
@@ -84,12 +84,13 @@ impl Value {
     }
 
     pub fn tuple(items: impl IntoIterator<Item = Value>) -> Self {
-        Self::Seq(SeqKind::Tuple, Arc::new(items.into_iter().collect()))
+        let mut items = Vec::from_iter(items);
+        items.shrink_to_fit();
+        Self::Seq(SeqKind::Tuple, Arc::new(items))
     }
 
     pub fn object<K: Into<Text>>(fields: impl IntoIterator<Item = (K, Value)>) -> Self {
-        let fields = fields.into_iter().map(|(key, value)| (key.into(), value));
-        Self::Map(MapKind::Object, Arc::new(fields.collect()))
+        Fields::from_iter(fields.into_iter().map(|(key, value)| (key.into(), value))).into()
     }
 
     pub fn is_null(&self) -> bool {
@@ -169,7 +170,7 @@ impl Value {
 
     /// The entries of a map or object; none for anything else.
     pub fn fields(&self) -> &Fields {
-        static NONE: Fields = BTreeMap::new();
+        static NONE: Fields = Fields::new();
         match self {
             Self::Map(_, fields) => fields,
             _ => &NONE,
@@ -246,6 +247,12 @@ impl From<String> for Value {
     }
 }
 
+impl From<Fields> for Value {
+    fn from(fields: Fields) -> Self {
+        Self::Map(MapKind::Object, Arc::new(fields))
+    }
+}
+
 impl From<Number> for Value {
     fn from(number: Number) -> Self {
         Self::Number(number)
@@ -259,10 +266,10 @@ impl PartialEq for Value {
             (Self::Bool(a), Self::Bool(b)) => a == b,
             (Self::Number(a), Self::Number(b)) => a == b,
             (Self::String(a), Self::String(b)) => a == b,
-            (Self::Map(_, a), Self::Map(_, b)) => a == b,
+            (Self::Map(_, a), Self::Map(_, b)) => Arc::ptr_eq(a, b) || a == b,
             (Self::Seq(_, a), Self::Seq(_, b)) => match (self.is_set(), other.is_set()) {
-                (false, false) => a == b,
-                (true, true) => a.len() == b.len() && tally(a) == tally(b),
+                (false, false) => Arc::ptr_eq(a, b) || a == b,
+                (true, true) => Arc::ptr_eq(a, b) || (a.len() == b.len() && tally(a) == tally(b)),
                 _ => false,
             },
             _ => false,

@@ -62,8 +62,10 @@ fn decode_value(input: &mut &[u8], ty: &Type, depth: usize) -> Result<Value, Val
         (_, Type::Bool) => read::read_bool(input).map(Value::Bool).map_err(|_| mismatch(ty)),
         (_, Type::String) => decode_str(input, ty).map(Value::from),
         (_, Type::Number) => {
-            let number = decode_number(input, marker)?;
-            Ok(number.with_wire(consumed(start, input)).into())
+            let (number, mut usual) = (decode_number(input, marker)?, ByteBuf::new());
+            encode_number(&mut usual, &number);
+            let wire = consumed(start, input);
+            Ok(if usual.as_slice() == wire { number } else { number.with_wire(wire) }.into())
         }
         (_, Type::Dynamic) => {
             if read::read_array_len(input).ok() != Some(2) {

@@ -16,12 +16,21 @@ const MAX_DIGITS: usize = 4096;
 
 /// An exact decimal. Equality and order are numeric.
 #[derive(Clone, Debug)]
-pub struct Number(Arc<Inner>);
+pub struct Number(Form);
+
+#[derive(Clone, Debug)]
+enum Form {
+    /// The usual number, which takes no memory of its own. It is written in the shortest msgpack.
+    Whole(i64),
+    Other(Arc<Other>),
+}
 
 #[derive(Debug)]
-struct Inner {
+struct Other {
     /// Normalised, so that equal numbers have equal digits.
     decimal: BigDecimal,
+    /// The same number, if it is whole and fits.
+    whole: Option<i64>,
     wire: Option<Box<[u8]>>,
 }
 
@@ -37,7 +46,10 @@ impl Number {
 
     fn bounded(decimal: &BigDecimal) -> Self {
         let decimal = decimal.normalized();
-        Self(Arc::new(Inner { decimal, wire: None }))
+        match decimal.is_integer().then(|| decimal.to_i64()).flatten() {
+            Some(whole) => Self(Form::Whole(whole)),
+            None => Self(Form::Other(Arc::new(Other { decimal, whole: None, wire: None }))),
+        }
     }
 
     fn too_long() -> ValueError {
@@ -53,32 +65,38 @@ impl Number {
         format!("{float:e}").parse()
     }
 
-    pub fn decimal(&self) -> &BigDecimal {
-        &self.0.decimal
+    pub fn decimal(&self) -> BigDecimal {
+        match &self.0 {
+            Form::Whole(whole) => BigDecimal::from(*whole).normalized(),
+            Form::Other(other) => other.decimal.clone(),
+        }
     }
 
     /// The number, if it is whole and fits.
     pub fn to_i64(&self) -> Option<i64> {
-        let decimal = self.decimal();
-        decimal.is_integer().then(|| decimal.to_i64()).flatten()
-    }
-
-    /// The msgpack that this number was read from.
-    pub(super) fn wire(&self) -> Option<&[u8]> {
-        self.0.wire.as_deref()
-    }
-
-    pub(super) fn with_wire(mut self, wire: &[u8]) -> Self {
-        if let Some(inner) = Arc::get_mut(&mut self.0) {
-            inner.wire = Some(wire.into());
+        match &self.0 {
+            Form::Whole(whole) => Some(*whole),
+            Form::Other(other) => other.whole,
         }
-        self
+    }
+
+    /// The msgpack that this number was read from, unless it is the one that would be written anyway.
+    pub(super) fn wire(&self) -> Option<&[u8]> {
+        match &self.0 {
+            Form::Whole(_) => None,
+            Form::Other(other) => other.wire.as_deref(),
+        }
+    }
+
+    pub(super) fn with_wire(self, wire: &[u8]) -> Self {
+        let (decimal, whole) = (self.decimal(), self.to_i64());
+        Self(Form::Other(Arc::new(Other { decimal, whole, wire: Some(wire.into()) })))
     }
 }
 
 impl From<i128> for Number {
     fn from(whole: i128) -> Self {
-        Self::bounded(&whole.into())
+        whole.try_into().map_or_else(|_| Self::bounded(&whole.into()), |it| Self(Form::Whole(it)))
     }
 }
 
@@ -108,13 +126,21 @@ impl FromStr for Number {
 
 impl fmt::Display for Number {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.decimal().write_plain_string(f)
+        match self.to_i64() {
+            Some(whole) => write!(f, "{whole}"),
+            None => self.decimal().write_plain_string(f),
+        }
     }
 }
 
 impl PartialEq for Number {
     fn eq(&self, other: &Self) -> bool {
-        self.decimal().as_bigint_and_scale() == other.decimal().as_bigint_and_scale()
+        match (self.to_i64(), other.to_i64()) {
+            (None, None) => {
+                self.decimal().as_bigint_and_scale() == other.decimal().as_bigint_and_scale()
+            }
+            (a, b) => a == b,
+        }
     }
 }
 
@@ -122,7 +148,7 @@ impl Eq for Number {}
 
 impl Ord for Number {
     fn cmp(&self, other: &Self) -> Ordering {
-        self.decimal().cmp(other.decimal())
+        self.decimal().cmp(&other.decimal())
     }
 }
 
@@ -134,7 +160,10 @@ impl PartialOrd for Number {
 
 impl Hash for Number {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.decimal().as_bigint_and_scale().hash(state);
+        match self.to_i64() {
+            Some(whole) => whole.hash(state),
+            None => self.decimal().as_bigint_and_scale().hash(state),
+        }
     }
 }
 

@@ -152,8 +152,8 @@ pub fn inside<'a>(view: View, here: Difference<'a>, naming: &Naming) -> Vec<Diff
 
 /// The scalar in a YAML document that this stands for, if readers disagree about it, as about `no`.
 pub fn disputed(value: &Value) -> Option<&Value> {
-    let (mark, scalar) = value.fields().first_key_value()?;
-    (value.fields().len() == 1 && mark.starts_with('\0')).then_some(scalar)
+    let (mark, scalar) = value.fields().only()?;
+    mark.starts_with('\0').then_some(scalar)
 }
 
 fn walk<'a>(here: Difference<'a>, naming: &Naming, found: &mut Vec<Difference<'a>>) {

@@ -19,7 +19,7 @@ use crate::engine::rules::reveal;
 use crate::engine::selection::Rules;
 use crate::engine::terraform::ignored::with_values_of;
 use crate::engine::terraform::validity::is_compatible;
-use crate::engine::walk::difference::Comparison;
+use crate::engine::walk::comparison::Comparison;
 use crate::engine::walk::site::{Compared, Site};
 use crate::engine::{Action, Provider, Question, edit};
 use crate::policy::{Kind, Mode, Rule};

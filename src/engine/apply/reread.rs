@@ -11,7 +11,7 @@ use crate::engine::proposal::Pairing;
 use crate::engine::record::{OwnedPath, computed_maps};
 use crate::engine::selection::Rules;
 use crate::engine::walk::changes::{Change, Changes, What};
-use crate::engine::walk::difference::Comparison;
+use crate::engine::walk::comparison::Comparison;
 use crate::engine::walk::documents::rewritten;
 use crate::engine::walk::pairing::Keying;
 use crate::engine::walk::site::{Compared, Shape, Site, Walk};
@@ -101,7 +101,7 @@ impl Merger<'_> {
         if let (Some(format), Value::String(_)) =
             (Decode::format_at(self.walk.decode, &site.path), old)
         {
-            let merged = rewritten(format, [old, live], false, |old, live| {
+            let merged = rewritten(format, [old, live], [&NULL; 2], false, |old, live| {
                 let mut inside = site.clone();
                 (inside.config.value, inside.prior.value) = (old, live);
                 old.is_container()
@@ -120,7 +120,7 @@ impl Merger<'_> {
         }
         let by_index = shape == Shape::Seq && self.walk.keying(site) == Keying::Position;
         let resized = old.items().len() != live.items().len();
-        let children = self.walk.children(site, |_| true);
+        let children = Vec::from_iter(self.walk.children(site, |_| true));
         let mut is_named = false;
         let mut parts: Vec<(&Site<'_>, Option<Value>)> = Vec::new();
         for child in &children {

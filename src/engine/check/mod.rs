@@ -35,6 +35,8 @@ pub enum Intent {
     LeaveOut,
     /// Some of the changes here go.
     Reshape,
+    /// The same of a document, which is judged as one text. Only a `protect` looks inside.
+    ReshapeText,
     /// The value becomes unknown. The plan that the apply makes decides, and is checked in its turn.
     Defer,
     /// The plan gets a change that it did not have.
@@ -64,6 +66,7 @@ impl Claim {
             Intent::Keep
             | Intent::KeepOrder
             | Intent::Reshape
+            | Intent::ReshapeText
             | Intent::LeaveOut
             | Intent::Move => self.meets(protected),
             Intent::Defer => protected.at(&self.place, &What::Value).iter().any(is_definite),
@@ -77,6 +80,7 @@ impl Claim {
             Intent::Keep
             | Intent::Pin
             | Intent::Reshape
+            | Intent::ReshapeText
             | Intent::Defer
             | Intent::Add
             | Intent::Ask
@@ -152,7 +156,10 @@ impl<'p> Check<'_, 'p> {
             if new.gravity() > old.gravity() {
                 return Err(Objection::Graver(new));
             }
-            let reshaped = marked(has(Intent::Reshape).chain(has(Intent::Defer)), &is);
+            let reshaped = marked(
+                has(Intent::Reshape).chain(has(Intent::ReshapeText)).chain(has(Intent::Defer)),
+                &is,
+            );
             let added = |change: &&Change| {
                 is_definite(change)
                     && !is_among(change, &reshaped)

@@ -80,8 +80,11 @@ impl<'p, P> Planner<'_, 'p, P> {
         }
         let (rules, schema) = (self.rules, &self.rules.schema);
         let pairing = Pairing::of(proposals.iter().map(|proposal| proposal.report.rule));
-        let check =
-            Check { schema, prior: &self.request.prior, walk: pairing.walk(), protections: &[] };
+        let mut walk = pairing.walk();
+        if proposals.iter().all(|proposal| proposal.claim.intent == Intent::ReshapeText) {
+            walk.decode = &[];
+        }
+        let check = Check { schema, prior: &self.request.prior, walk, protections: &[] };
         self.screen(&check, &start, &mut proposals);
         proposals.sort_by_cached_key(|proposal| rules.binding(proposal.report.rule).len());
 

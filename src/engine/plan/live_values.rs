@@ -211,7 +211,7 @@ impl<'a, 'p, P: Provider> Planner<'a, 'p, P> {
                 (Op::Arrange(arrangement), Intent::Reshape) => (arrangement.add.iter())
                     .map(|index| [&claim.place[..], &[Slot::Item(*index)]].concat())
                     .collect(),
-                (_, Intent::Keep | Intent::Pin) => vec![claim.place.clone()],
+                (_, Intent::Keep | Intent::Pin | Intent::ReshapeText) => vec![claim.place.clone()],
                 _ => Vec::new(),
             };
             if own.keep_on_edit {

@@ -22,7 +22,7 @@ pub use request::{Discard, Outcome, Request};
 use super::pending::{Pending, Replacement};
 use super::report::{Effect, Report};
 use super::rules::equivalent::send;
-use super::rules::own::{clamp, conceal, on_replace};
+use super::rules::own::{clamp, conceal, keep, on_replace};
 use super::rules::reveal::{always, missed, on_removal};
 use super::rules::{deny, fill, recompute};
 use super::selection::{RuleId, Rules};
@@ -132,6 +132,8 @@ pub async fn ask_again<'p>(
     // Steps that want a change go first, so that no later one hides it.
     let draft = on_removal::in_place(planner, draft, stage).await;
     let draft = clamp::step(planner, draft, stage).await;
+    // What a large document has too much of to propose one by one.
+    let draft = keep::in_bulk(planner, draft, stage).await;
     // `own` and `equivalent`, for what is configured. A provider that refused may accept this.
     let draft = planner.keep_configured(draft, stage).await;
     if draft.refused {

@@ -15,7 +15,7 @@ use crate::engine::selection::{RuleId, Rules};
 use crate::engine::terraform::ignored::{ignored, with_values_of};
 use crate::engine::terraform::proposed::proposed;
 use crate::engine::truth::Truth;
-use crate::engine::walk::difference::Comparison;
+use crate::engine::walk::comparison::Comparison;
 use crate::engine::walk::site::{Compared, Site};
 use crate::engine::{Action, Answer, Provider, Question};
 use crate::policy::{Kind, Rule};

@@ -32,6 +32,7 @@ impl<'p> Proposer<'_, 'p> {
             revealed: take(&mut self.revealed),
             awaited: take(&mut self.awaited),
             proposals: Vec::new(),
+            bulk: None,
             reports: take(&mut self.reports),
             doubts: take(&mut self.doubts),
             stops: take(&mut self.stops),

@@ -1,10 +1,12 @@
 //! What rules want done, before the check has decided.
 
+mod bulk;
 mod documents;
 mod proposer;
 
 use std::collections::BTreeMap;
 
+pub use bulk::Bulk;
 pub use documents::TextEdits;
 pub use proposer::{Proposer, Reach};
 

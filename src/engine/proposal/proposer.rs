@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Bound;
 
-use super::Proposal;
+use super::{Bulk, Proposal};
 use crate::engine::check::{Claim, Intent};
 use crate::engine::conditions::Facts;
 use crate::engine::edit::{Edit, Op};
@@ -75,6 +75,8 @@ pub struct Proposer<'a, 'p> {
     pub heeds_edits: bool,
     /// Each with the value that it edits.
     pub proposals: Vec<(Compared, Proposal<'p, Edit>)>,
+    /// If there is one, it takes the proposals instead.
+    pub bulk: Option<Bulk>,
     pub reports: Vec<Report<'p>>,
     /// Warnings that matter only if the plan ends up with a change that their claim meets.
     pub doubts: Vec<(Claim, Report<'p>)>,
@@ -97,6 +99,7 @@ impl<'a, 'p> Proposer<'a, 'p> {
             legacy: false,
             may_ask: false,
             heeds_edits: false,
+            bulk: None,
             settled,
             revealed,
             awaited,
@@ -183,7 +186,19 @@ impl<'a, 'p> Proposer<'a, 'p> {
         };
         let claim = if decided { Claim::at(site, Intent::Keep) } else { self.deferral(site) };
         let report = self.kept(rule, site, decided);
-        self.proposals.push((target, Proposal { change, claim, report }));
+        self.propose(target, Proposal { change, claim, report })
+    }
+
+    /// Returns the report, unless none is kept.
+    pub fn propose(
+        &mut self,
+        target: Compared,
+        proposal: Proposal<'p, Edit>,
+    ) -> Option<&mut Report<'p>> {
+        match &mut self.bulk {
+            Some(bulk) => bulk.take(proposal),
+            None => self.proposals.push((target, proposal)),
+        }
         self.proposals.last_mut().map(|(_, proposal)| &mut proposal.report)
     }
 

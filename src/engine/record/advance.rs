@@ -3,7 +3,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::units::{Cut, Row, Unit, Zeros, attributes, indexes, rows, same_order, stay_in_order};
+use smol_str::ToSmolStr;
+
+use super::units::{
+    Cut, Index, Row, Unit, Zeros, attributes, indexes, rows, same_order, stay_in_order,
+};
 use super::{Digester, Tree};
 use crate::policy::Kind;
 use crate::value::Text;
@@ -101,8 +105,8 @@ impl Advance {
                     Some((name.clone(), self.of(unit.into())?))
                 };
                 let all: BTreeMap<_, _> = attributes(trees.unit()).filter_map(advanced).collect();
-                let is_there = !all.is_empty() || written == Some(&Tree::Attributes(all.clone()));
-                is_there.then_some(Tree::Attributes(all))
+                let (is_empty, all) = (all.is_empty(), Tree::Attributes(all.into()));
+                (!is_empty || written == Some(&all)).then_some(all)
             }
             Cut::Indexes => self.by_index(trees),
             Cut::Entries => self.entries(trees),
@@ -203,7 +207,7 @@ impl Advance {
         );
         let entry = |(index, tree): (usize, Option<Tree>)| {
             let mark = || trees.written?.entry(Some(index)).filter(|it| it.is_mark()).cloned();
-            (index.to_string(), tree.or_else(mark).unwrap_or_else(Tree::bare))
+            (index.to_smolstr(), tree.or_else(mark).unwrap_or_else(Tree::bare))
         };
         all.iter().any(Option::is_some).then(|| all.into_iter().enumerate().map(entry).collect())
     }
@@ -321,7 +325,7 @@ impl Advance {
 
     /// Puts `next`, which has the written entries first, into the order that is proven.
     fn order(&self, next: &mut Vec<(&Row<'_, 7>, Tree)>, rows: &[Row<'_, 7>], trees: Trees<'_>) {
-        let agree = |pick: &dyn Fn([Option<usize>; 7]) -> (Option<usize>, Option<usize>)| {
+        let agree = |pick: &dyn Fn([Option<Index>; 7]) -> (Option<Index>, Option<Index>)| {
             same_order(next.iter().map(|(row, _)| pick(row.at)))
         };
         let is_edited = trees.base.is_some_and(Tree::is_unknown)
@@ -351,13 +355,13 @@ impl Advance {
             }
         }
         if !is_proven {
-            let old = |[_, base, .., actual, _]: [Option<usize>; 7]| (base.is_none(), base, actual);
+            let old = |[_, base, .., actual, _]: [Option<Index>; 7]| (base.is_none(), base, actual);
             return next.sort_by_key(|(row, _)| old(row.at));
         }
         let unwritten =
             Vec::from_iter(next.extract_if(.., |(row, _)| matches!(row.at, [None, ..])));
         for (row @ Row { at: [_, base, ..], .. }, tree) in unwritten {
-            next.insert(base.unwrap_or(usize::MAX).min(next.len()), (row, tree));
+            next.insert(base.map_or(usize::MAX, |at| at as usize).min(next.len()), (row, tree));
         }
     }
 }

@@ -48,7 +48,6 @@ impl Delivery<'_> {
             inferred,
             hands_over: inferred && matches!(path.rule.kind, Kind::Own(_)),
             claimed: old.claimed,
-            is_text: path.is_text,
             ..Advance::new(Evidence::Success, digester)
         };
         let marked = |value: &Value| with_default_keys(schema, value, self.actual);
@@ -59,7 +58,10 @@ impl Delivery<'_> {
             Value::Null(_) => &without_texts(self.actual, schema.root()),
             prior => prior,
         };
-        let [before, planned, actual] = [prior, self.planned, self.actual].map(state);
+        let past = old.past();
+        let before = Tree::sharing(state(prior), past.applied);
+        let planned = Tree::sharing(state(self.planned), before.as_ref());
+        let actual = Tree::sharing(state(self.actual), planned.as_ref());
         let reached = (!self.withheld.is_empty()).then(|| {
             let opened = path.walk(Compared::Config).open(schema, &whole(prior)).value;
             digester.for_states().of_opened(schema, &self.reached(opened))
@@ -72,9 +74,9 @@ impl Delivery<'_> {
             ..Trees::default()
         };
 
-        let (written, asked) =
-            (self.written_tree(digester), digester.of(schema, &marked(self.asked)));
-        let (past, asked) = (old.past(), asked.as_ref());
+        let written = Tree::sharing(self.written_tree(digester), past.applied);
+        let asked = Tree::sharing(digester.of(schema, &marked(self.asked)), planned.as_ref());
+        let asked = asked.as_ref();
         let applied =
             advance.of(Trees { written: written.as_ref(), base: past.applied, asked, ..states });
         let planned = match path.rule.kind {

@@ -1,13 +1,16 @@
 //! Cutting a value down to one path, and replacing what is left by digests.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use aws_lc_rs::digest;
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
+use smol_str::ToSmolStr;
 
 use super::default_keys::{ours, with_default_keys};
 use super::tree::ELEMENT_NAME;
-use super::{OwnedPath, Salt, Tree};
+use super::{OwnedPath, Salt, Token, Tree};
+use crate::engine::walk::branch::Branch;
 use crate::engine::walk::pairing::{Keying, NAME};
 use crate::engine::walk::site::{Compared, Shape, Site, Walk, covers};
 use crate::value::{Block, NULL, Progress, Step, Text, Value};
@@ -75,7 +78,7 @@ impl<'a> Digester<'a> {
             _ => Some((name.clone(), tree.clone())),
         };
         let rest = BTreeMap::from_iter(attributes.iter().filter_map(configured));
-        (!rest.is_empty()).then_some(Tree::Attributes(rest))
+        (!rest.is_empty()).then(|| Tree::Attributes(rest.into()))
     }
 
     pub fn for_states(&self) -> Self {
@@ -88,11 +91,11 @@ impl<'a> Digester<'a> {
     }
 
     /// The keys of the elements of a list of plain values.
-    pub fn member_keys(&self, list: &Value) -> impl Iterator<Item = String> {
+    pub fn member_keys(&self, list: &Value) -> impl Iterator<Item = Token> {
         list.items().iter().map(|member| self.member_key(member))
     }
 
-    fn member_key(&self, member: &Value) -> String {
+    fn member_key(&self, member: &Value) -> Token {
         member.to_text().map(|text| self.digest("key", &text)).unwrap_or_default()
     }
 
@@ -110,22 +113,20 @@ impl<'a> Digester<'a> {
         self.tree(&site.alone(site.config.value, Compared::Config), Extent::Unowned)
     }
 
-    /// The key of the entry at `site`; empty if only its content can tell it.
-    pub fn key(&self, site: &Site<'_>, keying: &Keying<'_>) -> String {
-        let value = [&site.config, &site.planned, &site.prior]
+    /// Empty if only its content can tell the entry.
+    pub fn key(&self, entry: &Branch<'_>, keying: &Keying<'_>) -> Token {
+        let value = [entry.config, entry.planned, entry.prior]
             .into_iter()
             .find(|side| side.present)
             .map(|side| side.value);
-        match (site.path.last(), keying) {
+        match (&entry.step, keying) {
             (
-                Some(
-                    Step::Attribute(name)
-                    | Step::Key(name)
-                    | Step::Element { identity: Some(name), .. },
-                ),
+                Step::Attribute(name)
+                | Step::Key(name)
+                | Step::Element { identity: Some(name), .. },
                 _,
             ) => self.digest("key", name),
-            (Some(Step::Element { index, .. }), Keying::Position) => index.to_string(),
+            (Step::Element { index, .. }, Keying::Position) => index.to_smolstr(),
             _ => value.map(|member| self.member_key(member)).unwrap_or_default(),
         }
     }
@@ -159,7 +160,7 @@ impl<'a> Digester<'a> {
             Extent::Named(progress) => Extent::Named(child.advance(pattern, progress)),
             other => other,
         };
-        let children = self.walk.children(site, |step| match extent {
+        let branches = self.walk.branches(site, |step| match extent {
             Extent::Named(progress) if shape != Shape::Seq => {
                 pattern.advance(progress, step).is_live()
             }
@@ -170,22 +171,22 @@ impl<'a> Digester<'a> {
             (Shape::Leaf, Extent::Named(_)) => None,
             (Shape::Leaf, _) => Some(self.leaf(value)),
             (Shape::Object, _) => {
-                let attributes: BTreeMap<_, _> = (children.iter())
+                let attributes: BTreeMap<_, _> = (branches.iter().map(|branch| site.down(branch)))
                     .filter_map(|child| match child.path.last()? {
                         Step::Attribute(name) | Step::Key(name) => {
-                            Some((name.clone(), self.tree(child, below(child))?))
+                            Some((name.clone(), self.tree(&child, below(&child))?))
                         }
                         Step::Element { .. } => None,
                     })
                     .collect();
                 (!attributes.is_empty() || !matches!(extent, Extent::Named(_)))
-                    .then_some(Tree::Attributes(attributes))
+                    .then(|| Tree::Attributes(attributes.into()))
             }
             (Shape::Map | Shape::Seq, _) => {
                 let keying = self.walk.keying(site);
                 let by_index = keying == Keying::Position && shape == Shape::Seq;
-                let entry = |child: &Site<'_>| {
-                    let key = self.key(child, &keying);
+                let entry = |branch: Branch<'_>| {
+                    let (key, child) = (self.key(&branch, &keying), &site.down(&branch));
                     let extent = match below(child) {
                         Extent::Named(progress) if !progress.is_live() => return (key, None),
                         Extent::Named(_) if key.is_empty() => Extent::Whole,
@@ -203,10 +204,11 @@ impl<'a> Digester<'a> {
                         && !node.holds_one();
                     match (&mut tree, self.name(child.config.value).filter(|_| is_named)) {
                         (Some(Tree::Attributes(all)), Some(name)) => {
-                            _ = all.insert(ELEMENT_NAME.into(), name)
+                            _ = Arc::make_mut(all).insert(ELEMENT_NAME.into(), name)
                         }
                         (Some(Tree::Entries(all)), Some(name)) => {
-                            all.push((ELEMENT_NAME.into(), name))
+                            *all =
+                                all.iter().cloned().chain([(ELEMENT_NAME.into(), name)]).collect()
                         }
                         _ => {}
                     }
@@ -219,7 +221,7 @@ impl<'a> Digester<'a> {
                     };
                     (key, tree.or(mark))
                 };
-                let entries: Vec<_> = children.iter().map(entry).collect();
+                let entries: Vec<_> = branches.into_iter().map(entry).collect();
                 // A list without identities has all its elements, so that its length is known.
                 let counts = by_index && entries.iter().any(|(_, tree)| tree.is_some());
                 let mut entries: Vec<_> = (entries.into_iter())
@@ -228,7 +230,7 @@ impl<'a> Digester<'a> {
                 if value.is_set() {
                     entries.sort();
                 }
-                (!entries.is_empty()).then_some(Tree::Entries(entries))
+                (!entries.is_empty()).then(|| Tree::Entries(entries.into()))
             }
         }
     }
@@ -253,12 +255,13 @@ impl<'a> Digester<'a> {
         Tree::Leaf(self.digest(value.ty().name(), &value.to_text().unwrap_or_default()))
     }
 
-    pub fn digest(&self, kind: &str, text: &str) -> String {
+    pub fn digest(&self, kind: &str, text: &str) -> Token {
         let mut context = digest::Context::new(&digest::SHA256);
         for part in [&self.salt.0, "\0", kind, "\0", text] {
             context.update(part.as_bytes());
         }
-        BASE64_STANDARD_NO_PAD
-            .encode(context.finish().as_ref().get(..DIGEST_BYTES).unwrap_or_default())
+        let digest = context.finish();
+        let start = digest.as_ref().get(..DIGEST_BYTES).unwrap_or_default();
+        BASE64_STANDARD_NO_PAD.encode(start).into()
     }
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::advance::{Advance, Evidence, Trees};
 use super::default_keys::with_default_keys;
-use super::{Basis, Digester, Past, Tree};
+use super::{Basis, Digester, Past, Token, Tree};
 use crate::value::{Block, Value};
 
 /// How many failed applies are remembered. Beyond that the oldest is forgotten.
@@ -42,10 +42,10 @@ pub struct Entry {
     pub counts_empty: bool,
     /// A digest of the bounds of each `clamp` on this path, as they were after that apply.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub bounds: Vec<String>,
+    pub bounds: Vec<Token>,
     /// A digest of the trees and of the state that they go with. Version 1 has none.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub seal: Option<String>,
+    pub seal: Option<Token>,
 }
 
 impl Entry {
@@ -123,7 +123,7 @@ impl Entry {
         }
     }
 
-    pub fn seal_for(&self, schema: &Block, digester: &Digester<'_>, state: &Value) -> String {
+    pub fn seal_for(&self, schema: &Block, digester: &Digester<'_>, state: &Value) -> Token {
         let Self { basis, applied, planned, attempts, untouched, .. } = self;
         let gist = digester.gist(schema, &with_default_keys(schema, state, state));
         let all = (basis, applied, planned, attempts, untouched, gist);

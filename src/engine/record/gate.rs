@@ -5,9 +5,11 @@
 
 use std::collections::HashSet;
 
+use smol_str::format_smolstr;
+
 use super::tree::ELEMENT_NAME;
 use super::units::{Cut, Row, Unit, Zeros, attributes, indexes, rows, same_order, stay_in_order};
-use super::{Basis, Digester, Tree};
+use super::{Basis, Digester, Token, Tree};
 
 /// The value before and after a rewrite, the ledger, the live value, and the provider's plan.
 pub type Rewrite<'t> = Unit<'t, 5>;
@@ -136,9 +138,9 @@ impl Gate {
     /// An index is no identity, so an edited list of plain values is judged by its members.
     /// What both sides agree on stays.
     fn members(&self, unit @ [_, _, base, ..]: Rewrite<'_>) -> bool {
-        let member = |(_, tree): &(String, Tree)| match tree {
-            Tree::Leaf(digest) => (format!("={digest}"), Tree::bare()),
-            other => (String::new(), other.clone()),
+        let member = |(_, tree): &(Token, Tree)| match tree {
+            Tree::Leaf(digest) => (format_smolstr!("={digest}"), Tree::bare()),
+            other => (Token::default(), other.clone()),
         };
         let lists = unit.map(|list| Tree::from_iter(Tree::entries(list).iter().map(member)));
         let rows = rows(lists.each_ref().map(Some), |_, _, _| None);

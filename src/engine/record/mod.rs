@@ -25,9 +25,9 @@ pub use default_keys::{computed_maps, is_map};
 pub use delivery::{Delivery, is_derived};
 pub use digester::Digester;
 pub use gate::Gate;
-pub use past::{Basis, Past};
+pub use past::{Basis, Past, PastEntry};
 pub use path::OwnedPath;
-pub use tree::{Closeness, Tree};
+pub use tree::{Closeness, Token, Tree};
 pub use units::Zeros;
 
 use super::selection::Rules;
@@ -177,7 +177,7 @@ impl Record {
         digester: &Digester<'_>,
         state: &Value,
     ) -> bool {
-        let holds = |seal: &String| *seal == entry.seal_for(&rules.schema, digester, state);
+        let holds = |seal: &Token| *seal == entry.seal_for(&rules.schema, digester, state);
         entry.seal.as_ref().is_none_or(holds)
             || self.schema.as_ref().is_some_and(|then| then != rules.fingerprint())
     }

@@ -1,10 +1,11 @@
 //! Records of format version 1, which knew less.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use super::default_keys::with_default_keys;
 use super::tree::ELEMENT_NAME;
-use super::{Basis, Digester, Entry, OwnedPath, Record, Tree};
+use super::{Basis, Digester, Entry, OwnedPath, Record, Token, Tree};
 use crate::value::{Block, Value};
 
 impl Record {
@@ -47,7 +48,7 @@ impl Tree {
     pub(super) fn add_respelt(&mut self, stored: &Self) {
         match (self, stored) {
             (Self::Attributes(ours), Self::Attributes(stored)) => {
-                for (name, tree) in ours {
+                for (name, tree) in Arc::make_mut(ours) {
                     stored.get(name).into_iter().for_each(|stored| tree.add_respelt(stored));
                 }
             }
@@ -56,15 +57,17 @@ impl Tree {
                     stored.iter().map(|(key, tree)| (key.as_str(), tree)).collect();
                 others.remove("");
                 let mut lacks = false;
-                for (key, tree) in ours.iter_mut().filter(|(key, _)| !key.is_empty()) {
+                for (key, tree) in Arc::make_mut(ours).iter_mut().filter(|(key, _)| !key.is_empty())
+                {
                     match others.get(key.as_str()) {
                         Some(stored) => tree.add_respelt(stored),
                         None => lacks = true,
                     }
                 }
-                let known: HashSet<String> = ours.iter().map(|(key, _)| key.clone()).collect();
-                let is_new = |(key, _): &&(String, Self)| !key.is_empty() && !known.contains(key);
-                ours.extend(stored.iter().filter(|_| lacks).filter(is_new).cloned());
+                let known: HashSet<Token> = ours.iter().map(|(key, _)| key.clone()).collect();
+                let is_new = |(key, _): &&(Token, Self)| !key.is_empty() && !known.contains(key);
+                let new = stored.iter().filter(|_| lacks).filter(is_new);
+                *ours = ours.iter().chain(new).cloned().collect();
             }
             _ => {}
         }
@@ -74,6 +77,7 @@ impl Tree {
     pub(super) fn add_names(&mut self, stored: &Self) {
         match (self, stored) {
             (Self::Attributes(ours), Self::Attributes(all)) => {
+                let ours = Arc::make_mut(ours);
                 for (name, tree) in ours.iter_mut() {
                     all.get(name).into_iter().for_each(|stored| tree.add_names(stored));
                 }
@@ -81,7 +85,7 @@ impl Tree {
             }
             (Self::Entries(ours), Self::Entries(stored)) => {
                 let stored: HashMap<_, _> = stored.iter().map(|(key, tree)| (key, tree)).collect();
-                for (key, tree) in ours {
+                for (key, tree) in Arc::make_mut(ours) {
                     stored.get(key).into_iter().for_each(|stored| tree.add_names(stored));
                 }
             }

@@ -1,12 +1,12 @@
 //! Asking the record about one place: was it edited since the last apply?
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Closeness, Digester, Tree};
+use super::{Closeness, Digester, Token, Tree};
 use crate::engine::truth::Truth;
-use crate::engine::walk::pairing::Keying;
+use crate::engine::walk::branch::Branch;
 use crate::engine::walk::site::{Site, Walk};
 use crate::value::{Number, Step, Value};
 
@@ -43,14 +43,13 @@ pub struct Past<'r> {
     pub planned: Option<&'r Tree>,
 }
 
-/// What the record says about the entries of one collection.
-pub struct PastEntries<'r> {
-    /// For each entry, its past and its index when it was last applied.
-    pub each: Vec<(Past<'r>, Option<usize>)>,
-    /// For each entry, whether it has no key and was not found, so that its past may be any.
-    pub untraced: Vec<bool>,
-    /// An entry without a key is no longer live as it was applied, so any of the live ones may be it.
-    pub lost: bool,
+/// What the record says about one entry of a collection.
+pub struct PastEntry<'r> {
+    pub past: Past<'r>,
+    /// Its index when it was last applied.
+    pub was_at: Option<usize>,
+    /// It has no key and was not found, so that its past may be any.
+    pub untraced: bool,
 }
 
 impl<'r> Past<'r> {
@@ -167,85 +166,88 @@ impl<'r> Past<'r> {
         (is_same && !is_stored).into()
     }
 
-    /// The past of `child`, an attribute of the object that this is the past of.
-    pub fn attribute(&self, child: &Site<'_>) -> Self {
-        let name = child.path.last().and_then(Step::name);
-        let field = |tree: Option<&'r Tree>| tree?.attribute(name?);
+    /// The past of the attribute that `step` leads to, in the object that this is the past of.
+    pub fn attribute(&self, step: Option<&Step>) -> Self {
+        let field = |tree: Option<&'r Tree>| tree?.attribute(step?.name()?);
         Self { basis: self.basis, applied: field(self.applied), planned: field(self.planned) }
     }
 
-    pub fn entries(
-        &self,
-        digester: &Digester<'_>,
-        keying: &Keying<'_>,
-        children: &[Site<'_>],
-    ) -> PastEntries<'r> {
-        let keys: Vec<String> = children.iter().map(|child| digester.key(child, keying)).collect();
-        let (applied, lost) = locate(digester, self.applied, children, &keys);
-        let (planned, _) = locate(digester, self.planned, children, &keys);
-        let untraced = keys
-            .iter()
-            .zip(&applied)
-            .map(|(key, index)| key.is_empty() && index.is_none() && self.applied.is_some())
-            .collect();
-        let each = applied.into_iter().zip(planned).map(|(index, planned)| {
-            let applied = self.applied.and_then(|tree| tree.entry(index));
-            let planned = self.planned.and_then(|tree| tree.entry(planned));
-            (Self { basis: self.basis, applied, planned }, index)
-        });
-        PastEntries { each: each.collect(), untraced, lost }
-    }
-
-    /// The past of each of `children`, which are those of `site` under `walk`.
-    pub fn children(
-        &self,
+    /// The past of each of the `branches` of the collection at `site`. Also whether an entry without
+    /// a key is no longer live as it was applied, so that any of the live ones may be it.
+    pub fn entries<'a>(
+        self,
         digester: &Digester<'_>,
         walk: &Walk<'_>,
-        site: &Site<'_>,
-        children: &[Site<'_>],
-    ) -> Vec<Self> {
-        if site.node.has_fixed_names() {
-            return children.iter().map(|child| self.attribute(child)).collect();
-        }
-        let entries = self.entries(digester, &walk.keying(site), children).each;
-        entries.into_iter().map(|(past, _)| past).collect()
+        site: &Site<'a>,
+        branches: &[Branch<'a>],
+    ) -> (Vec<PastEntry<'r>>, bool) {
+        let keying = walk.keying(site);
+        let keys = Vec::from_iter(branches.iter().map(|branch| digester.key(branch, &keying)));
+        let [(applied, lost), (planned, _)] =
+            [self.applied, self.planned].map(|tree| locate(digester, tree, site, branches, &keys));
+        let each = keys.iter().zip(applied).zip(planned).map(|((key, was_at), planned)| {
+            let applied = self.applied.and_then(|tree| tree.entry(was_at));
+            let planned = self.planned.and_then(|tree| tree.entry(planned));
+            let untraced = key.is_empty() && was_at.is_none() && self.applied.is_some();
+            PastEntry { past: Self { basis: self.basis, applied, planned }, was_at, untraced }
+        });
+        (each.collect(), lost)
+    }
+
+    /// Each child of `site` under `walk`, with its past.
+    pub fn children<'a>(
+        self,
+        digester: &Digester<'_>,
+        walk: &Walk<'_>,
+        site: &Site<'a>,
+    ) -> Vec<(Site<'a>, Self)> {
+        let branches = walk.branches(site, |_| true);
+        let pasts = match site.node.has_fixed_names() {
+            true => Vec::from_iter(branches.iter().map(|it| self.attribute(Some(&it.step)))),
+            false => {
+                let (entries, _) = self.entries(digester, walk, site, &branches);
+                entries.into_iter().map(|entry| entry.past).collect()
+            }
+        };
+        branches.iter().map(|branch| site.down(branch)).zip(pasts).collect()
     }
 }
 
-/// For each child, its index among the entries of `tree`; and whether a keyless entry is lost.
-fn locate(
+/// For each branch, its index among the entries of `tree`; and whether a keyless entry is lost.
+fn locate<'a>(
     digester: &Digester<'_>,
     tree: Option<&Tree>,
-    children: &[Site<'_>],
-    keys: &[String],
+    site: &Site<'a>,
+    branches: &[Branch<'a>],
+    keys: &[Token],
 ) -> (Vec<Option<usize>>, bool) {
     if Tree::entries(tree).is_empty() {
-        return (vec![None; children.len()], false);
+        return (vec![None; branches.len()], false);
     }
     let entries = Tree::entries(tree).iter().enumerate();
     // Where a key occurs more than once, its occurrences pair up in order.
-    let mut by_key: HashMap<&str, VecDeque<usize>> = HashMap::new();
-    for (at, (key, _)) in entries.clone().filter(|(_, (key, _))| !key.is_empty()) {
-        by_key.entry(key).or_default().push_back(at);
-    }
-    let find = |(child, key): (&Site<'_>, &String)| {
-        let indexes = by_key.get_mut(key.as_str())?;
+    let keyed = entries.clone().filter(|(_, (key, _))| !key.is_empty());
+    let mut free = BTreeSet::from_iter(keyed.map(|(at, (key, _))| (key, at)));
+    let find = |(branch, key): (&Branch<'_>, _)| {
+        let (key, at) = *free.range((key, 0)..=(key, usize::MAX)).next()?;
         // Live elements that share an identity share its past.
-        let has_identity =
-            matches!(child.path.last(), Some(Step::Element { identity: Some(_), .. }));
-        if has_identity { indexes.front().copied() } else { indexes.pop_front() }
+        if !matches!(branch.step, Step::Element { identity: Some(_), .. }) {
+            free.remove(&(key, at));
+        }
+        Some(at)
     };
-    let mut found: Vec<_> = children.iter().zip(keys).map(find).collect();
+    let mut found: Vec<_> = branches.iter().zip(keys).map(find).collect();
     let mut keyless: Vec<(usize, &Tree)> =
         entries.filter(|(_, (key, _))| key.is_empty()).map(|(at, (_, tree))| (at, tree)).collect();
     let mut lost = false;
 
-    let unkeyed = children.iter().zip(keys).zip(&mut found).filter(|((_, key), _)| key.is_empty());
+    let unkeyed = branches.iter().zip(keys).zip(&mut found).filter(|((_, key), _)| key.is_empty());
+    let unkeyed = unkeyed.map(|((branch, _), slot)| (site.down(branch), slot));
     let (configured, live_only): (Vec<_>, Vec<_>) =
-        unkeyed.partition(|((child, _), _)| child.config.present);
-    for ((child, _), slot) in configured {
+        unkeyed.partition(|(child, _)| child.config.present);
+    for (child, slot) in configured {
         let (whole, identity) =
-            (digester.whole(child, child.config.value), digester.unowned(child));
+            (digester.whole(&child, child.config.value), digester.unowned(&child));
         let holding = |part: &Option<Tree>, closeness| -> Vec<usize> {
             let holds = |(at, (_, entry)): (usize, &(usize, &Tree))| {
                 Tree::holds(Some(entry), part.as_ref(), closeness).then_some(at)
@@ -263,7 +265,7 @@ fn locate(
     let mut live_only = Vec::from_iter(
         live_only
             .into_iter()
-            .map(|((child, _), slot)| (digester.whole(child, child.prior.value), slot)),
+            .map(|(child, slot)| (digester.whole(&child, child.prior.value), slot)),
     );
     for (index, entry) in keyless {
         // One that has more entries is a changed copy only if none is as it was applied.

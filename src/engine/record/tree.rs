@@ -1,9 +1,12 @@
 //! A value with every key and leaf replaced by its salted digest.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::LazyLock;
+use std::fmt;
+use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
+use serde::{Deserialize, Deserializer, Serialize, de};
+use smol_str::SmolStr;
 
 use crate::value::Text;
 
@@ -13,15 +16,18 @@ const UNKNOWN: &str = "?";
 /// Where an element of a list without identities has the digest of its `name`. No attribute is called so.
 pub const ELEMENT_NAME: &str = "#name";
 
-/// An attribute that is null or empty is left out. Such an entry has a [mark](Self::is_mark).
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+/// A digest, an index or a mark. It is short enough to need no memory of its own.
+pub type Token = SmolStr;
+
+/// An attribute that is null or empty is left out. Such an entry has a [mark](Self::is_mark). Cloning is cheap.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(untagged)]
 pub enum Tree {
-    Leaf(String),
+    Leaf(Token),
     /// A map, list or set, in order. An object without an identity has the empty key.
-    Entries(Vec<(String, Tree)>),
+    Entries(Arc<[(Token, Tree)]>),
     /// An object, by the schema's names.
-    Attributes(BTreeMap<Text, Tree>),
+    Attributes(Arc<BTreeMap<Text, Tree>>),
 }
 
 /// How much more than one tree another may hold and still count as the same.
@@ -46,7 +52,7 @@ impl Tree {
             }
             (Some(Self::Entries(whole)), Some(Self::Entries(part))) => {
                 let mut by_key: HashMap<&str, Vec<&Self>> = HashMap::new();
-                for (key, tree) in whole {
+                for (key, tree) in whole.iter() {
                     by_key.entry(key).or_default().push(tree);
                 }
                 (closeness == Closeness::MoreOfAll || whole.len() == part.len())
@@ -64,16 +70,18 @@ impl Tree {
     /// `first`, with the attributes and entries that only `second` has.
     pub fn merge(first: Option<Self>, second: Option<Self>) -> Option<Self> {
         match (first, second) {
-            (Some(Self::Attributes(mut first)), Some(Self::Attributes(second))) => {
-                for (name, tree) in second {
+            (Some(Self::Attributes(first)), Some(Self::Attributes(second))) => {
+                let mut first = Arc::unwrap_or_clone(first);
+                for (name, tree) in Arc::unwrap_or_clone(second) {
                     let merged = Self::merge(first.remove(&name), Some(tree));
                     first.extend(merged.map(|merged| (name, merged)));
                 }
-                Some(Self::Attributes(first))
+                Some(Self::Attributes(first.into()))
             }
-            (Some(Self::Entries(mut first)), Some(Self::Entries(second))) => {
-                for (key, tree) in second {
-                    let same = |(other, known): &&mut (String, Self)| {
+            (Some(Self::Entries(first)), Some(Self::Entries(second))) => {
+                let mut first = first.to_vec();
+                for (key, tree) in second.iter().cloned() {
+                    let same = |(other, known): &&mut (Token, Self)| {
                         *other == key && (!key.is_empty() || *known == tree)
                     };
                     match first.iter_mut().find(same) {
@@ -81,9 +89,31 @@ impl Tree {
                         None => first.push((key, tree)),
                     }
                 }
-                Some(Self::Entries(first))
+                Some(Self::Entries(first.into()))
             }
             (first, second) => first.or(second),
+        }
+    }
+
+    /// `tree`, in which what equals the same part of `like` shares its memory.
+    pub fn sharing(mut tree: Option<Self>, like: Option<&Self>) -> Option<Self> {
+        tree.iter_mut().zip(like).for_each(|(tree, like)| tree.share(like));
+        tree
+    }
+
+    fn share(&mut self, like: &Self) {
+        match self {
+            _ if self == like => *self = like.clone(),
+            Self::Leaf(_) => {}
+            Self::Entries(all) => {
+                let pairs = Arc::make_mut(all).iter_mut().zip(Self::entries(Some(like)));
+                pairs.for_each(|((_, tree), (_, like))| tree.share(like));
+            }
+            Self::Attributes(all) => {
+                for (name, tree) in Arc::make_mut(all) {
+                    like.attribute(name).into_iter().for_each(|like| tree.share(like));
+                }
+            }
         }
     }
 
@@ -100,12 +130,12 @@ impl Tree {
 
     /// An entry that is there, with nothing to say about its value.
     pub fn bare() -> Self {
-        Self::Leaf(String::new())
+        Self::Leaf(Token::default())
     }
 
     /// An entry on the way to a path, which holds nothing that the path names.
     pub fn hollow() -> Self {
-        Self::Entries(Vec::new())
+        Self::Entries(Arc::default())
     }
 
     /// An entry that is there, and is an empty list or else an empty map.
@@ -123,7 +153,7 @@ impl Tree {
     }
 
     pub fn unknown() -> &'static Self {
-        static LEAF: LazyLock<Tree> = LazyLock::new(|| Tree::Leaf(UNKNOWN.into()));
+        static LEAF: Tree = Tree::Leaf(Token::new_inline(UNKNOWN));
         &LEAF
     }
 
@@ -170,7 +200,7 @@ impl Tree {
         }
     }
 
-    pub fn entries(tree: Option<&Self>) -> &[(String, Self)] {
+    pub fn entries(tree: Option<&Self>) -> &[(Token, Self)] {
         match tree {
             Some(Self::Entries(entries)) => entries,
             _ => &[],
@@ -178,8 +208,37 @@ impl Tree {
     }
 }
 
-impl FromIterator<(String, Self)> for Tree {
-    fn from_iter<I: IntoIterator<Item = (String, Self)>>(entries: I) -> Self {
+impl FromIterator<(Token, Self)> for Tree {
+    fn from_iter<I: IntoIterator<Item = (Token, Self)>>(entries: I) -> Self {
         Self::Entries(entries.into_iter().collect())
+    }
+}
+
+/// What serde derives for an untagged enum first copies all of its input.
+impl<'de> Deserialize<'de> for Tree {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Reader)
+    }
+}
+
+struct Reader;
+
+impl<'de> de::Visitor<'de> for Reader {
+    type Value = Tree;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a digest, a list of entries or an object")
+    }
+
+    fn visit_str<E>(self, token: &str) -> Result<Tree, E> {
+        Ok(Tree::Leaf(token.into()))
+    }
+
+    fn visit_seq<A: de::SeqAccess<'de>>(self, entries: A) -> Result<Tree, A::Error> {
+        Deserialize::deserialize(SeqAccessDeserializer::new(entries)).map(Tree::Entries)
+    }
+
+    fn visit_map<A: de::MapAccess<'de>>(self, attributes: A) -> Result<Tree, A::Error> {
+        Deserialize::deserialize(MapAccessDeserializer::new(attributes)).map(Tree::Attributes)
     }
 }

@@ -64,13 +64,16 @@ pub fn indexes<const N: usize>(
     (0..length).map(move |index| unit.map(|tree| tree?.entry(Some(index))))
 }
 
+/// Of an entry. A collection may have very many, each with several of these.
+pub type Index = u32;
+
 /// One entry of a collection.
 pub struct Row<'t, const N: usize> {
     /// Empty if only its content identifies it.
     pub key: &'t str,
     pub unit: Unit<'t, N>,
     /// Its index in each tree that has it.
-    pub at: [Option<usize>; N],
+    pub at: [Option<Index>; N],
 }
 
 /// The entries of a collection, those of the first tree first. The occurrences of a key pair up in
@@ -80,29 +83,42 @@ pub fn rows<'t, const N: usize>(
     fit: impl Fn(usize, &Tree, &Row<'t, N>) -> Option<usize>,
 ) -> Vec<Row<'t, N>> {
     let mut rows: Vec<Row<'t, N>> = Vec::new();
-    let mut by_key: HashMap<&str, Vec<usize>> = HashMap::new();
+    let mut keyless = Vec::new();
+    // For each key, its first row. Each row leads to the next of its key.
+    let (mut first, mut next) = (HashMap::<&str, usize>::new(), HashMap::<usize, usize>::new());
     for (side, tree) in unit.into_iter().enumerate() {
-        let mut seen: HashMap<&str, usize> = HashMap::new();
+        // For each key that this tree repeats, the last row that it has taken.
+        let mut taken: HashMap<usize, usize> = HashMap::new();
         for (index, (key, entry)) in Tree::entries(tree).iter().enumerate() {
-            let numbers = by_key.entry(key).or_default();
-            let found = if key.is_empty() {
-                let rated = numbers.iter().rev().filter_map(|number| {
-                    let row = rows.get(*number).filter(|row| row.at.get(side) == Some(&None))?;
-                    Some((fit(side, entry, row)?, *number))
-                });
-                rated.max_by_key(|(rating, _)| *rating).map(|(_, number)| number)
-            } else {
-                numbers.get(*seen.entry(key).and_modify(|count| *count += 1).or_default()).copied()
+            let is_free = |number: &usize| {
+                rows.get(*number).is_some_and(|row| row.at.get(side) == Some(&None))
             };
-            let number = found.unwrap_or_else(|| {
-                numbers.push(rows.len());
+            let new = rows.len();
+            let number =
+                if key.is_empty() {
+                    let rated =
+                        keyless.iter().rev().copied().filter(is_free).filter_map(|number| {
+                            Some((fit(side, entry, rows.get(number)?)?, number))
+                        });
+                    rated.max_by_key(|(rating, _)| *rating).map_or(new, |(_, number)| number)
+                } else {
+                    match *first.entry(key).or_insert(new) {
+                        first if first == new || is_free(&first) => first,
+                        first => {
+                            let last = taken.entry(first).or_insert(first);
+                            *last = *next.entry(*last).or_insert(new);
+                            *last
+                        }
+                    }
+                };
+            if number == new {
+                keyless.extend(key.is_empty().then_some(new));
                 rows.push(Row { key, unit: unit.map(|tree| tree?.entry(None)), at: [None; N] });
-                rows.len() - 1
-            });
+            }
             if let Some(row) = rows.get_mut(number)
                 && let Some((part, at)) = row.unit.iter_mut().zip(&mut row.at).nth(side)
             {
-                (*part, *at) = (Some(entry), Some(index));
+                (*part, *at) = (Some(entry), Some(index as Index));
             }
         }
     }
@@ -110,7 +126,7 @@ pub fn rows<'t, const N: usize>(
 }
 
 /// Whether the entries that two trees share, given by their indexes in both, have one order.
-pub fn same_order(indexes: impl Iterator<Item = (Option<usize>, Option<usize>)>) -> bool {
+pub fn same_order(indexes: impl Iterator<Item = (Option<Index>, Option<Index>)>) -> bool {
     let mut shared = Vec::from_iter(indexes.filter_map(|(first, second)| first.zip(second)));
     shared.sort_unstable();
     shared.is_sorted_by_key(|(_, second)| *second)
@@ -119,7 +135,7 @@ pub fn same_order(indexes: impl Iterator<Item = (Option<usize>, Option<usize>)>)
 /// Whether the entries that two trees share stand in the second as in the first. Each is given by its
 /// key and its indexes in both. Of equal keys, any may be the one that is meant.
 pub fn stay_in_order<'t>(
-    entries: impl Iterator<Item = (&'t str, Option<usize>, Option<usize>)> + Clone,
+    entries: impl Iterator<Item = (&'t str, Option<Index>, Option<Index>)> + Clone,
 ) -> bool {
     let first = entries.clone().filter_map(|(key, first, second)| Some((second.and(first)?, key)));
     let second = entries.clone().filter_map(|(key, _, second)| Some((second?, key)));

@@ -10,7 +10,7 @@ use crate::engine::report::{Effect, Report, Severity};
 use crate::engine::selection::{RuleId, Rules};
 use crate::engine::terraform::ignored::with_values_of;
 use crate::engine::truth::Truth;
-use crate::engine::walk::difference::Comparison;
+use crate::engine::walk::comparison::Comparison;
 use crate::engine::walk::site::Site;
 use crate::engine::{Answer, Provider};
 use crate::policy::{Deny, Kind, Mode, Rule, Waiver};

@@ -7,7 +7,7 @@ use crate::engine::plan::{Correction, Draft, Planner};
 use crate::engine::proposal::Proposal;
 use crate::engine::report::{Effect, Report};
 use crate::engine::selection::RuleId;
-use crate::engine::walk::difference::{Comparison, Difference};
+use crate::engine::walk::comparison::{Comparison, Difference};
 use crate::engine::walk::pairing::Keying;
 use crate::engine::walk::site::{Compared, Shape, Site, Walk, covers, next_steps, touches};
 use crate::engine::{Action, Provider};
@@ -203,7 +203,7 @@ impl<'a> Filler<'_, 'a> {
         {
             return unknown();
         }
-        let mut children = self.walk.children(&alone, |_| true).into_iter();
+        let mut children = self.walk.children(&alone, |_| true);
         let value = live.map_children(site.node, |part, node| match children.next() {
             Some(child) => self.promise(&child, child.planned.value, dynamic.map(|_| 0)),
             None => node.unknown(part),

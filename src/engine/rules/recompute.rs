@@ -68,7 +68,7 @@ fn sites<'a>(root: &Site<'a>, rule: &Rule, recompute: &Recompute) -> Vec<Site<'a
             found.push(site);
         } else {
             let children = walk.children(&site, next_steps(&recompute.attributes, &site.path));
-            waiting.extend(children.into_iter().rev().map(|child| (child, computed)));
+            waiting.extend(children.rev().map(|child| (child, computed)));
         }
     }
     found

@@ -10,8 +10,9 @@ pub fn proposed(schema: &Block, prior: &Value, config: &Value) -> Value {
     let Value::Map(_, fields) = &mut merged else {
         return merged;
     };
-    for (name, field) in Arc::make_mut(fields) {
-        let Some(attribute) = schema.attributes.get(name) else { continue };
+    let fields = Arc::make_mut(fields);
+    for (name, attribute) in &schema.attributes {
+        let Some(field) = fields.get_mut(name) else { continue };
         let live = prior.field(name);
         if attribute.computed && field.is_null() {
             // A nested attribute that holds something only a configuration can set was removed from it.

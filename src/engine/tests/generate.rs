@@ -160,7 +160,7 @@ impl Dice {
                 }
             }
             Value::Map(MapKind::Map(ty), fields) => match (self.below(6), Arc::make_mut(fields)) {
-                (4, fields) => _ = fields.pop_last(),
+                (4, fields) => _ = fields.keys().last().cloned().map(|last| fields.remove(&last)),
                 (5, fields) => {
                     _ = fields.insert(self.pick(&KEYS).into(), self.config(node.field(""), ty))
                 }

@@ -60,14 +60,14 @@ impl Provider for Cloud {
         planned =
             set(planned, "groups", config.field("groups").map_children(self.schema.root(), lower));
         let all =
-            overlaid(self.defaults.field("tags").clone(), config.field("tags").fields().clone());
+            overlaid(self.defaults.field("tags").clone(), config.field("tags").fields().cloned());
         let all =
             if config.field("tags").is_unknown() { config.field("tags").clone() } else { all };
         planned = set(set(planned, "tags_all", all), "object", config.field("manifest").clone());
         let is_default = |(name, value): &(Text, Value)| {
             &**name != "tags" && !value.is_empty() && config.field(name).is_null()
         };
-        planned = overlaid(planned, self.defaults.fields().clone().into_iter().filter(is_default));
+        planned = overlaid(planned, self.defaults.fields().cloned().filter(is_default));
         Some(Answer { planned, requires_replace: vec![position("name")], legacy: true })
     }
 

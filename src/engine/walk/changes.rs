@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::diff::Diff;
 use super::documents::Documents;
 use super::site::{Compared, Shape, Site, Walk};
 use crate::policy::Decode;
@@ -121,13 +122,13 @@ impl Finder<'_> {
     /// `added` is the length of the path to the new element that `site` is in.
     fn visit(&mut self, site: &Site<'_>, mut collection: Option<usize>, added: Option<usize>) {
         let (config, prior, planned) = (site.config.value, site.prior.value, site.planned.value);
-        let comes = added.is_none() && site.prior.position.is_none();
-        let goes = site.is_element() && !site.planned.present;
-        if site.node.write_only || (planned == prior && !comes && !goes) {
+        let diff = self.walk.diff(site, |_| true);
+        if matches!(diff, Diff::Same) {
             return;
         }
-        let shape = self.walk.shape(site);
-        let is_whole = shape == Shape::Leaf || (planned.is_empty() && prior.is_empty());
+        let comes = added.is_none() && site.prior.position.is_none();
+        let goes = site.is_element() && !site.planned.present;
+        let (shape, is_whole) = (self.walk.shape(site), matches!(diff, Diff::Whole));
         let is_document = Decode::format_at(self.walk.decode, &site.path).is_some();
         if (shape == Shape::Seq && !site.node.holds_one()) || (is_document && !is_whole) {
             collection = collection.or(Some(site.place().len()));
@@ -149,28 +150,24 @@ impl Finder<'_> {
             }
         };
         let added = added.or(comes.then_some(site.path.len()));
-        let appears = shape == Shape::Object && planned.is_null() != prior.is_null();
         if comes {
             self.found.push(change(What::Element));
-        } else if added.is_none() && (goes || appears) {
+        } else if added.is_none() && (goes || self.walk.appears_or_vanishes(site)) {
             self.found.push(change(What::Presence));
         }
-        match added {
-            _ if !is_whole => {}
-            None => return self.found.push(change(What::Value)),
-            Some(_) if config.is_null() => return,
-            Some(start) => {
-                let names = site.path.iter().skip(start).filter_map(Step::name).cloned();
-                return self.found.push(change(What::Part(names.collect())));
+        match (diff, added) {
+            (Diff::Parts { differing, is_reordered }, _) => {
+                self.found.extend(is_reordered.then(|| change(What::Order)));
+                for branch in differing {
+                    self.visit(&site.down(&branch), collection, added);
+                }
             }
-        }
-        let children = self.walk.children(site, |_| true);
-        let staying = children.iter().filter(|child| child.planned.present);
-        if !planned.is_set() && !staying.filter_map(|child| child.prior.index()).is_sorted() {
-            self.found.push(change(What::Order));
-        }
-        for child in &children {
-            self.visit(child, collection, added);
+            (_, None) => self.found.push(change(What::Value)),
+            (_, Some(_)) if config.is_null() => {}
+            (_, Some(start)) => {
+                let names = site.path.iter().skip(start).filter_map(Step::name).cloned();
+                self.found.push(change(What::Part(names.collect())));
+            }
         }
     }
 }

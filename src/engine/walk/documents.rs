@@ -118,18 +118,22 @@ impl Walk<'_> {
 }
 
 /// The text of a document once `change` has been made in `ours`, with `live` at hand. Where it comes
-/// out as the live document, it is the live text, unless ours `is_edited`.
+/// out as the live document, it is the live text, unless ours `is_edited`. Documents that are open
+/// already lend the two their memory.
 pub fn rewritten(
     format: Format,
     texts: [&Value; 2],
+    [like_ours, like_live]: [&Value; 2],
     is_edited: bool,
     change: impl FnOnce(&Value, &Value) -> Result<Value, Unmade>,
 ) -> Result<Value, Unmade> {
     let [Some(ours), Some(live_text)] = texts.map(Value::as_str) else {
         return Err(Unmade::NoPlace);
     };
-    let ours = format.open(ours, &NULL).map_err(|_| Unmade::NoPlace)?;
-    let live = format.open(live_text, &ours.value).map_err(|_| Unmade::NoPlace)?;
+    let ours = format.open(ours, like_ours).map_err(|_| Unmade::NoPlace)?;
+    let live = format
+        .open(live_text, if like_live.is_null() { &ours.value } else { like_live })
+        .map_err(|_| Unmade::NoPlace)?;
     let document = change(&ours.value, &live.value)?;
     match document == live.value && !is_edited {
         true => Ok(live_text.into()),

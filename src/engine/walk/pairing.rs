@@ -9,6 +9,9 @@ use crate::value::{NULL, Node, Pattern, Selector, Step, Text, Value};
 /// What a difference at a loose path costs: more than any number of unset attributes.
 const LOOSE: u64 = 1 << 32;
 
+/// Stands between the parts of an identity, which may have commas of their own.
+const SEPARATOR: char = '\0';
+
 /// The attribute that tells one element from another in nearly every provider that has it.
 pub const NAME: &str = "name";
 
@@ -191,43 +194,44 @@ impl<'r> Walk<'r> {
 }
 
 fn by_identity(pairs: &mut Pairs, parts: &[&Pattern], left: &[Value], right: &[Value]) {
-    let mut holders: HashMap<Vec<Text>, [Vec<usize>; 2]> = HashMap::new();
-    for (side, (items, elements)) in
-        [(left, &mut pairs.left), (right, &mut pairs.right)].into_iter().enumerate()
+    let mut holders: Vec<(Text, bool, usize)> = Vec::new();
+    for (is_right, items, elements) in
+        [(false, left, &mut pairs.left), (true, right, &mut pairs.right)]
     {
         for (at, (item, element)) in items.iter().zip(elements).enumerate() {
             let values = parts.iter().map(|part| identity_part(item, part));
             element.open = values.clone().any(Value::is_unknown);
             element.nameless = true;
-            if let Some(key) = values.map(Value::to_text).collect::<Option<Vec<Text>>>() {
-                holders
-                    .entry(key)
-                    .or_default()
-                    .get_mut(side)
-                    .into_iter()
-                    .for_each(|side| side.push(at));
-            }
+            let join = |key: Option<Text>, part: Option<Text>| {
+                Some(format!("{}{SEPARATOR}{}", key?, part?).into())
+            };
+            holders.extend(
+                values.map(Value::to_text).reduce(join).flatten().map(|key| (key, is_right, at)),
+            );
         }
     }
-    for (key, [ours, theirs]) in holders {
+    holders.sort_unstable();
+    for same in holders.chunk_by(|a, b| a.0 == b.0) {
+        let (ours, theirs) = same.split_at(same.partition_point(|(_, is_right, _)| !is_right));
         // Elements that share an identity can be followed if only `right` has them, or both have the same.
         let are_same = || {
-            let [ours, theirs] = [(&ours, left), (&theirs, right)]
-                .map(|(indexes, items)| indexes.iter().map(|at| items.get(*at)));
+            let [ours, theirs] = [(ours, left), (theirs, right)]
+                .map(|(holders, items)| holders.iter().map(|(.., at)| items.get(*at)));
             ours.eq(theirs)
         };
         if (ours.len() > 1 || theirs.len() > 1) && !ours.is_empty() && !are_same() {
             continue;
         }
-        let identity: Text = key.join(",").into();
-        for (indexes, elements) in [(&ours, &mut pairs.left), (&theirs, &mut pairs.right)] {
-            for at in indexes {
-                if let Some(element) = elements.get_mut(*at) {
-                    (element.identity, element.nameless) = (Some(identity.clone()), false);
-                }
+        for (key, is_right, at) in same {
+            let identity =
+                if parts.len() == 1 { key.clone() } else { key.replace(SEPARATOR, ",").into() };
+            if let Some(element) =
+                if *is_right { &mut pairs.right } else { &mut pairs.left }.get_mut(*at)
+            {
+                (element.identity, element.nameless) = (Some(identity), false);
             }
         }
-        ours.into_iter().zip(theirs).for_each(|(a, b)| pairs.join(a, b));
+        ours.iter().zip(theirs).for_each(|((.., a), (.., b))| pairs.join(*a, *b));
     }
 }
 

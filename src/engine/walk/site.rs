@@ -1,17 +1,10 @@
 //! One place in config, prior and planned, and the way from it to the next.
 
-use std::collections::BTreeSet;
 use std::rc::Rc;
-use std::sync::LazyLock;
 
-use crate::engine::walk::pairing::{Keying, Pairs};
+use super::branch::{Branch, Glimpse};
 use crate::policy::{Decode, MatchBy};
-use crate::value::{
-    Block, MapKind, NULL, Node, Pattern, Position, Progress, Slot, Step, Text, Type, Value,
-};
-
-/// Stands for a value that exists but cannot be told apart from its neighbours.
-static UNTOLD: LazyLock<Value> = LazyLock::new(|| Value::unknown(Type::Dynamic));
+use crate::value::{Block, NULL, Node, Pattern, Position, Progress, Slot, Step, Value};
 
 /// One of the three values at a site.
 #[derive(Clone)]
@@ -28,24 +21,16 @@ impl<'a> Side<'a> {
         Self { value, position: None, present: false }
     }
 
-    fn step(&self, slot: Slot, found: Option<&'a Value>) -> Self {
-        if self.value.is_unknown() {
-            return Self::absent(self.value);
-        }
-        let position = self.position.as_ref().map(|position| [position, &[slot][..]].concat());
-        Self { value: found.unwrap_or(&NULL), position, present: found.is_some() }
-    }
-
-    fn field(&self, name: &Text) -> Self {
-        self.step(Slot::Field(name.clone()), self.value.fields().get(name))
-    }
-
-    fn item(&self, index: Option<usize>) -> Self {
-        match index {
-            Some(index) => self.step(Slot::Item(index), self.value.items().get(index)),
-            None if self.value.is_unknown() => Self::absent(self.value),
-            None => Self::absent(&NULL),
-        }
+    /// The side that `glimpse` shows, one `step` down from this one.
+    fn down(&self, step: &Step, glimpse: Glimpse<'a>) -> Self {
+        let slot = match step {
+            _ if self.value.is_unknown() => None,
+            Step::Element { .. } => glimpse.index().map(Slot::Item),
+            named => Some(Slot::from(named)),
+        };
+        let position =
+            self.position.as_ref().zip(slot).map(|(at, slot)| [at, &[slot][..]].concat());
+        Self { value: glimpse.value, position, present: glimpse.present }
     }
 
     /// The index of this element in its list or set.
@@ -106,6 +91,28 @@ impl<'a> Site<'a> {
         };
         let path = self.path.clone();
         Self { config, planned, prior: none, path, doubtful: false, collection: None, ..*self }
+    }
+
+    pub fn down(&self, branch: &Branch<'a>) -> Self {
+        let Branch { step, config, prior, planned, doubtful, nameless } = branch;
+        let (node, collection) = match step {
+            Step::Element { index, .. } => {
+                (self.node.item(*index), (!prior.present).then(|| self.place().into()))
+            }
+            Step::Attribute(name) | Step::Key(name) => {
+                (self.node.field(name), self.collection.clone())
+            }
+        };
+        Self {
+            node,
+            path: [&self.path, std::slice::from_ref(step)].concat(),
+            config: self.config.down(step, *config),
+            prior: self.prior.down(step, *prior),
+            planned: self.planned.down(step, *planned),
+            doubtful: *doubtful,
+            nameless: *nameless,
+            collection,
+        }
     }
 
     pub fn side(&self, compared: Compared) -> &Side<'a> {
@@ -188,112 +195,13 @@ impl<'r> Walk<'r> {
         }
     }
 
-    /// The sites one step down that `wanted` accepts: the compared value's first, then those only prior has.
-    pub fn children<'a>(&self, site: &Site<'a>, wanted: impl Fn(&Step) -> bool) -> Vec<Site<'a>> {
-        match self.shape(site) {
-            Shape::Leaf => Vec::new(),
-            Shape::Object | Shape::Map => self.fields(site, wanted),
-            Shape::Seq => self.elements(site, wanted),
-        }
-    }
-
-    fn fields<'a>(&self, site: &Site<'a>, wanted: impl Fn(&Step) -> bool) -> Vec<Site<'a>> {
-        let (compared, prior) = (site.side(self.compared).value, site.prior.value);
-        let keyed =
-            [compared, prior].iter().any(|value| matches!(value, Value::Map(MapKind::Map(_), _)));
-        let step = |name: &Text| {
-            if keyed { Step::Key(name.clone()) } else { Step::Attribute(name.clone()) }
-        };
-        let names = compared.fields().keys().chain(prior.fields().keys());
-        let names: BTreeSet<&Text> = names.filter(|name| wanted(&step(name))).collect();
-        (names.into_iter())
-            .map(|name| Site {
-                node: site.node.field(name),
-                path: [&site.path[..], &[step(name)]].concat(),
-                config: site.config.field(name),
-                prior: site.prior.field(name),
-                planned: site.planned.field(name),
-                doubtful: site.doubtful,
-                nameless: false,
-                collection: site.collection.clone(),
-            })
-            .collect()
-    }
-
-    fn elements<'a>(&self, site: &Site<'a>, wanted: impl Fn(&Step) -> bool) -> Vec<Site<'a>> {
-        let keying = self.keying(site);
-        let (compared, prior) = (site.side(self.compared), &site.prior);
-        let live = self.pair(site, &keying, compared.value.items(), prior.value.items());
-        let (third, third_of, open) = self.pair_third(site, &keying);
-        let spare_third = third.value.items().len() > third_of.iter().flatten().count();
-        let spare_prior = live.right.iter().any(|element| element.partner.is_none());
-
-        let from_compared =
-            (live.left.iter().enumerate()).map(|(at, left)| (Some(at), left.partner, left));
-        let from_prior = (live.right.iter().enumerate())
-            .filter(|(_, right)| right.partner.is_none())
-            .map(|(at, right)| (None, Some(at), right));
-        let mut children = Vec::new();
-        for (in_compared, in_prior, element) in from_compared.chain(from_prior) {
-            let index = in_compared.or(in_prior).unwrap_or_default();
-            let step = Step::Element { index, identity: element.identity.clone() };
-            if !wanted(&step) {
-                continue;
-            }
-            let other = match in_compared.map(|at| third_of.get(at).copied().flatten()) {
-                Some(None) if spare_third => Side::absent(&UNTOLD),
-                found => third.item(found.flatten()),
-            };
-            let (config, planned) = match self.compared {
-                Compared::Config => (compared.item(in_compared), other),
-                Compared::Planned => (other, compared.item(in_compared)),
-            };
-            // Only the configuration's unknowns are known by the time of the apply's plan.
-            let is_open = match self.compared {
-                Compared::Config => element.open,
-                Compared::Planned => config.index().is_some_and(|at| open.get(at) == Some(&true)),
-            };
-            let doubtful = is_open && (spare_prior || in_prior.is_some());
-            children.push(Site {
-                node: site.node.item(index),
-                path: [&site.path[..], &[step]].concat(),
-                config,
-                prior: prior.item(in_prior),
-                planned,
-                doubtful: site.doubtful || doubtful,
-                nameless: element.nameless,
-                collection: in_prior.is_none().then(|| site.place().into()),
-            });
-        }
-        children
-    }
-
-    /// The side that is neither the compared one nor prior, its element for each of the compared value's, and for each
-    /// element of config whether it is open.
-    fn pair_third<'s, 'a>(
+    /// The site of each of the [branches](Self::branches).
+    pub fn children<'s, 'a, F: Fn(&Step) -> bool>(
         &self,
         site: &'s Site<'a>,
-        keying: &Keying<'_>,
-    ) -> (&'s Side<'a>, Vec<Option<usize>>, Vec<bool>) {
-        let (config, planned) = (site.config.value, site.planned.value);
-        let mut pairs: Pairs = self.pair(site, keying, config.items(), planned.items());
-        // A provider keeps a list's order, so positions settle what identities could not.
-        if !planned.is_set() && config.items().len() == planned.items().len() {
-            for (at, (left, right)) in pairs.left.iter_mut().zip(&mut pairs.right).enumerate() {
-                if left.partner.is_none()
-                    && right.partner.is_none()
-                    && (left.nameless || right.nameless)
-                {
-                    (left.partner, right.partner) = (Some(at), Some(at));
-                }
-            }
-        }
-        let open = pairs.left.iter().map(|element| element.open).collect();
-        let (third, from_compared) = match self.compared {
-            Compared::Config => (&site.planned, pairs.left),
-            Compared::Planned => (&site.config, pairs.right),
-        };
-        (third, from_compared.iter().map(|element| element.partner).collect(), open)
+        wanted: F,
+    ) -> impl DoubleEndedIterator<Item = Site<'a>> + ExactSizeIterator + use<'s, 'a, F> {
+        self.branches(site, wanted).into_iter().map(|branch| site.down(&branch))
     }
 
     /// The children of `site` that are, or compared to, a part of `pattern`.
@@ -302,18 +210,18 @@ impl<'r> Walk<'r> {
         site: &Site<'a>,
         pattern: &Pattern,
         from: Progress,
-    ) -> Vec<(Site<'a>, Progress)> {
-        let children = self.children(site, |step| pattern.advance(from, step).is_live());
-        let with_progress = |child: Site<'a>| {
+    ) -> impl DoubleEndedIterator<Item = (Site<'a>, Progress)> {
+        let children = self.children(site, move |step| pattern.advance(from, step).is_live());
+        children.map(move |child| {
             let progress = child.advance(pattern, from);
             (child, progress)
-        };
-        children.into_iter().map(with_progress).collect()
+        })
     }
 
     /// The outermost sites that `pattern` names.
     pub fn named<'a>(&self, root: &Site<'a>, pattern: &Pattern) -> Vec<Site<'a>> {
-        let (mut found, mut waiting) = (Vec::new(), self.toward(root, pattern, pattern.start()));
+        let (mut found, mut waiting) =
+            (Vec::new(), Vec::from_iter(self.toward(root, pattern, pattern.start())));
         while let Some((site, progress)) = waiting.pop() {
             match progress.inside {
                 true => found.push(site),
@@ -336,7 +244,7 @@ impl<'r> Walk<'r> {
             if (progress.inside && !site.path.is_empty()) || compared.is_unknown() {
                 found.push((site, progress.inside));
             } else {
-                waiting.extend(self.toward(&site, pattern, progress).into_iter().rev());
+                waiting.extend(self.toward(&site, pattern, progress).rev());
             }
         }
         found

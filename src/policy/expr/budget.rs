@@ -51,7 +51,7 @@ impl Budget {
         let bytes = match value {
             Value::String(text) => text.len(),
             Value::Number(number) => {
-                let (digits, scale) = number.decimal().as_bigint_and_scale();
+                let (digits, scale) = number.decimal().into_bigint_and_scale();
                 usize::try_from(digits.bits() + scale.unsigned_abs()).unwrap_or(usize::MAX)
             }
             _ => value.fields().keys().map(|key| key.len()).sum(),

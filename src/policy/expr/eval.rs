@@ -133,7 +133,7 @@ impl<'a> Evaluator<'a> {
         let entries =
             entries.iter().map(|(key, value)| Ok(self.key(key)?.zip(Some(self.value(value)?))));
         let entries: Vec<_> = entries.collect::<Outcome<_>>()?;
-        Ok(entries.into_iter().collect::<Option<Fields>>().map_or_else(unknown, Value::object))
+        Ok(entries.into_iter().collect::<Option<Fields>>().map_or_else(unknown, Value::from))
     }
 
     fn join(&self, parts: &[Value]) -> Result<Value, Fault> {

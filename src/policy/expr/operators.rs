@@ -128,7 +128,7 @@ pub fn apply(operator: BinaryOperator, left: &Value, right: &Value) -> Result<Va
     }
     let known = |side: &Value| (!side.is_unknown()).then(|| number(side)).transpose();
     let (Some(left), Some(right)) = (known(left)?, known(right)?) else { return Ok(unknown()) };
-    let (a, b) = (left.decimal(), right.decimal());
+    let (a, b) = (&left.decimal(), &right.decimal());
     match operator {
         Less => Ok((a < b).into()),
         LessEq => Ok((a <= b).into()),

@@ -1,7 +1,7 @@
 //! AWS policy documents, with only the freedoms that AWS itself ignores.
 
 use super::{Normal, Unreadable, sorted};
-use crate::value::{Fields, Value};
+use crate::value::Value;
 
 /// The partition of a document that names none.
 pub const COMMERCIAL: &str = "aws";
@@ -38,7 +38,7 @@ fn statement(statement: &Value, partition: &str) -> Value {
     let is_blank_id = |name: &str, field: &Value| name == "Sid" && field.as_str() == Some("");
     let mut fields = statement.fields().clone();
     fields.retain(|name, field| !is_blank_id(name, field));
-    each_field(&Value::object(fields), |name, field| match name {
+    each_field(&fields.into(), |name, field| match name {
         "Action" | "NotAction" => {
             set(field, |action| Some(action.as_str()?.to_ascii_lowercase().into()))
         }
@@ -66,7 +66,7 @@ fn account(principal: &str, partition: &str) -> Option<Value> {
 fn each_field(object: &Value, change: impl Fn(&str, &Value) -> Value) -> Value {
     let Value::Map(_, fields) = object else { return object.clone() };
     let changed = fields.iter().map(|(name, field)| (name.clone(), change(name, field)));
-    Value::object(changed.collect::<Fields>())
+    Value::object(changed)
 }
 
 fn listed(value: &Value) -> Vec<Value> {

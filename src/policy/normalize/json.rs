@@ -1,7 +1,7 @@
 //! JSON with exact numbers, and nothing after the value.
 
 use std::borrow::Cow;
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::fmt;
 use std::sync::LazyLock;
 
@@ -9,7 +9,8 @@ use regex::{Captures, Regex};
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 
 use super::{
-    MARK, MAX_DOCUMENT_BYTES, MAX_DOCUMENT_DEPTH, MAX_DOCUMENT_VALUES, Normal, Reading, Unreadable,
+    MARK, MAX_DOCUMENT_BYTES, MAX_DOCUMENT_DEPTH, MAX_DOCUMENT_VALUES, Names, Normal, Reading,
+    Unreadable,
 };
 use crate::value::{Fields, NULL, Number, Value};
 
@@ -50,6 +51,7 @@ fn without_lone_surrogates(text: &str) -> Cow<'_, str> {
 
 #[derive(Default)]
 struct State {
+    names: RefCell<Names>,
     values: Cell<usize>,
     limit: Cell<Option<Unreadable>>,
     /// The value just read was the digits of a number. serde_json hands an exact number over as
@@ -138,11 +140,12 @@ impl<'de> Visitor<'de> for Decoder<'_> {
                 return Ok(value);
             }
             let is_reserved = key.starts_with(MARK);
-            let is_repeated = fields.insert(key.into(), value).is_some();
+            let is_repeated =
+                fields.insert(self.state.names.borrow_mut().of(&key, self.like), value).is_some();
             if (is_reserved || is_repeated) && self.reading == Reading::Cautious {
                 return Err(de::Error::custom("a key is repeated or reserved"));
             }
         }
-        Ok(Value::object(fields))
+        Ok(fields.into())
     }
 }

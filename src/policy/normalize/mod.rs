@@ -2,6 +2,7 @@
 
 mod iam;
 pub(super) mod json;
+mod names;
 mod units;
 pub(super) mod yaml;
 
@@ -13,6 +14,7 @@ use std::net::IpAddr;
 use std::sync::Arc;
 
 use crate::value::{Fields, Pattern, Progress, Step, Text, Value};
+use names::Names;
 
 /// The largest JSON or YAML text that is decoded.
 pub(super) const MAX_DOCUMENT_BYTES: usize = 8 << 20;

@@ -9,7 +9,7 @@ use crate::value::{Number, Value};
 fn amount(text: &str) -> Option<(BigDecimal, &str)> {
     let end = text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len());
     let (digits, rest) = text.split_at(end);
-    Some((digits.parse::<Number>().ok()?.decimal().clone(), rest))
+    Some((digits.parse::<Number>().ok()?.decimal(), rest))
 }
 
 fn signed(text: &str) -> (BigDecimal, &str) {

@@ -8,7 +8,8 @@ use regex::Regex;
 use saphyr_parser::{Event, Parser, ScalarStyle, StrInput, Tag};
 
 use super::{
-    MARK, MAX_DOCUMENT_BYTES, MAX_DOCUMENT_DEPTH, MAX_DOCUMENT_VALUES, Reading, Unreadable, marked,
+    MARK, MAX_DOCUMENT_BYTES, MAX_DOCUMENT_DEPTH, MAX_DOCUMENT_VALUES, Names, Reading, Unreadable,
+    marked,
 };
 use crate::value::{Fields, NULL, Number, Text, Value};
 
@@ -47,6 +48,7 @@ fn read(
         reading,
         merges,
         anchors: HashMap::new(),
+        names: Names::default(),
         values: 0,
         deepest: 0,
         unended_at: is_unended.then(|| text.chars().count()),
@@ -74,6 +76,7 @@ struct Decoder<'a> {
     /// `None` unless `<<` merges as YAML 1.1 says.
     merges: Option<&'a mut Vec<Value>>,
     anchors: HashMap<usize, Anchored>,
+    names: Names,
     /// How many values the text has expanded to so far. A long string counts as several.
     values: usize,
     /// The greatest depth reached inside the node being read.
@@ -166,14 +169,14 @@ impl<'a> Decoder<'a> {
                 }
                 event => self.node(event, depth, &NULL)?,
             };
-            let name = self.reading.key(&key).ok_or(Unreadable::Malformed)?;
+            let name = self.names.of(&self.reading.key(&key).ok_or(Unreadable::Malformed)?, like);
             let value = self.next().and_then(|event| self.node(event, depth, like.field(&name)))?;
             if !is_cautious && &*name == "<<" {
                 // In Terraform a merged mapping overwrites even the keys written before it.
-                fields.extend(value.fields().clone());
-                for (key, field) in value.items().iter().flat_map(Value::fields) {
-                    fields.entry(key.clone()).or_insert_with(|| field.clone());
+                for (key, field) in value.fields() {
+                    fields.insert(key.clone(), field.clone());
                 }
+                add_missing(&mut fields, value.items());
                 continue;
             }
             if self.merges.is_none() && may_merge(&name) && value.is_container() {
@@ -185,10 +188,8 @@ impl<'a> Decoder<'a> {
                 return Err(Unreadable::Malformed);
             }
         }
-        for (key, field) in merge.iter().flat_map(merged).flat_map(Value::fields) {
-            fields.entry(key.clone()).or_insert_with(|| field.clone());
-        }
-        Ok(Value::object(fields))
+        add_missing(&mut fields, merge.as_ref().map_or(&[], merged));
+        Ok(fields.into())
     }
 
     /// The value of a `<<`, which must be a mapping or a list of them, with no tag.
@@ -204,6 +205,14 @@ impl<'a> Decoder<'a> {
         }
         let is_mapping = |value: &Value| matches!(value, Value::Map(..)) && mark(value).is_none();
         merged(&value).iter().all(is_mapping).then_some(value).ok_or(Unreadable::Malformed)
+    }
+}
+
+fn add_missing(fields: &mut Fields, mappings: &[Value]) {
+    for (key, field) in mappings.iter().flat_map(Value::fields) {
+        if !fields.contains_key(key) {
+            fields.insert(key.clone(), field.clone());
+        }
     }
 }
 
@@ -232,7 +241,7 @@ pub fn merged(value: &Value) -> &[Value] {
 /// What a cautious reading made of a value that it could not take at its word: the mark's name,
 /// and what it holds.
 pub fn mark(value: &Value) -> Option<(&str, &Value)> {
-    let (key, inner) = value.fields().first_key_value().filter(|_| value.fields().len() == 1)?;
+    let (key, inner) = value.fields().only()?;
     key.strip_prefix(MARK).filter(|name| !name.starts_with("key ")).map(|name| (name, inner))
 }
 
@@ -249,7 +258,7 @@ impl Reading {
             (Value::String(text), _) => (!text.starts_with(MARK)).then(|| text.clone()),
             (Value::Null(_), _) => Some(format!("{MARK}key null").into()),
             (Value::Map(_, fields), _) => {
-                let (what, inner) = fields.first_key_value().filter(|_| fields.len() == 1)?;
+                let (what, inner) = fields.only()?;
                 let text = inner.to_text().filter(|_| what.starts_with(MARK))?;
                 Some(format!("{MARK}key {what} {text}").into())
             }

@@ -11,7 +11,7 @@ use crate::engine::report::Effect;
 use crate::engine::report::Report;
 use crate::engine::selection::Rules;
 use crate::engine::truth::Truth;
-use crate::engine::walk::difference::Comparison;
+use crate::engine::walk::comparison::Comparison;
 use crate::engine::walk::site::{Compared, Site, Walk};
 use crate::engine::{Answer, Question, now};
 use crate::policy::Equivalent;
@@ -96,10 +96,10 @@ fn known(site: &Site<'_>, walk: &Walk<'_>) -> Value {
         return site.prior.value.clone();
     }
     if value.has_unknown() {
-        for child in walk.children(site, |_| true).iter().filter(|child| child.config.present) {
+        for child in walk.children(site, |_| true).filter(|child| child.config.present) {
             if let Some(part) = child.path.last().and_then(|step| value.at_mut(&[Slot::from(step)]))
             {
-                *part = known(child, walk);
+                *part = known(&child, walk);
             }
         }
     }
@@ -123,7 +123,7 @@ fn propose<'p>(proposer: &mut Proposer<'_, 'p>, rule: &'p Rule, equivalent: &'p 
             Vec::from_iter(walk.differing(&root, &pattern).into_iter().map(|(site, _)| site).rev());
         while let Some(site) = waiting.pop() {
             if !judge.respell(&site) && by_parts {
-                waiting.extend(walk.children(&site, |_| true).into_iter().rev());
+                waiting.extend(walk.children(&site, |_| true).rev());
             }
         }
     }

@@ -14,7 +14,7 @@ use crate::engine::record::{Past, Record};
 use crate::engine::report::{Effect, Report};
 use crate::engine::selection::Rules;
 use crate::engine::truth::Truth;
-use crate::engine::walk::difference::Comparison;
+use crate::engine::walk::comparison::Comparison;
 use crate::engine::walk::site::{Compared, Site};
 use crate::policy::{Expr, Kind, Own, Rule};
 use crate::value::{Number, Type, Value};

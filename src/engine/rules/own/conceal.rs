@@ -8,7 +8,7 @@ use crate::engine::plan::Planner;
 use crate::engine::plan::admit::Draft;
 use crate::engine::report::{Effect, Report};
 use crate::engine::walk::site::Site;
-use crate::value::{NULL, Node, Position, Slot, Step, Value, prefixes};
+use crate::value::{NULL, Node, Position, Slot, Step, Text, Value, prefixes};
 
 pub fn step<'p>(planner: &mut Planner<'_, 'p, impl Provider>, draft: &mut Draft) {
     let Some(rule) = planner.mover.filter(|_| planner.request.is_shown) else { return };
@@ -49,7 +49,7 @@ pub fn step<'p>(planner: &mut Planner<'_, 'p, impl Provider>, draft: &mut Draft)
 
 /// `planned` with an unknown for each string and key that differs from `prior` at its position.
 fn concealed(planned: &Value, prior: &Value, node: Node<'_>) -> Value {
-    let is_new_key = |key| !node.has_fixed_names() && !prior.fields().contains_key(key);
+    let is_new_key = |key: &Text| !node.has_fixed_names() && !prior.fields().contains_key(key);
     match planned {
         // The schema's own marks go with the value.
         _ if planned == prior || planned.is_empty() || node.sensitive => planned.clone(),

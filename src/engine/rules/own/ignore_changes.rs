@@ -10,7 +10,7 @@ use crate::engine::record::OwnedPath;
 use crate::engine::report::Report;
 use crate::engine::terraform::proposed::proposed;
 use crate::engine::truth::Truth;
-use crate::engine::walk::difference::Comparison;
+use crate::engine::walk::comparison::Comparison;
 use crate::engine::walk::site::{Compared, Site};
 use crate::engine::{Action, Provider};
 use crate::policy::{Kind, Mode};

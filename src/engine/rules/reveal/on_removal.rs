@@ -144,9 +144,8 @@ fn removed<'a>(root: &Site<'a>, path: &OwnedPath<'_>, record: &Record) -> Vec<Re
             continue;
         }
         let kept = if planned.is_unknown() { &site.prior } else { &site.planned };
-        let children = walk.children(&Site { planned: kept.clone(), ..site.clone() }, |_| true);
-        let pasts = past.children(&digester, &walk, &site, &children);
-        for (child, past) in children.into_iter().zip(pasts).rev() {
+        let kept = Site { planned: kept.clone(), ..site.clone() };
+        for (child, past) in past.children(&digester, &walk, &kept).into_iter().rev() {
             let slot = match child.path.last().map(Slot::from) {
                 Some(Slot::Item(_)) if is_gone && prior.items().len() == 1 => Some(Slot::Item(0)),
                 Some(Slot::Item(_)) => child.config.index().map(Slot::Item),

@@ -31,10 +31,10 @@ pub fn wanted<'a>(root: &Site<'a>, rule: &Rule, reveal: &Reveal) -> Vec<Wanted<'
             && site.node.blocks().is_none()
             && !config.children().any(Value::is_container);
         let children = walk.children(&site, next_steps(&reveal.attributes, &site.path));
-        if covers(&reveal.attributes, &site.path) && (plain || children.is_empty()) {
-            found.push(Wanted { site, live });
+        if covers(&reveal.attributes, &site.path) && (plain || children.len() == 0) {
+            found.push(Wanted { site: site.clone(), live });
         } else {
-            waiting.extend(children.into_iter().rev().map(|child| (child, live.clone())));
+            waiting.extend(children.rev().map(|child| (child, live.clone())));
         }
     }
     found

@@ -66,7 +66,7 @@ fn kind_of(property: Property, history: &History) -> (Property, Option<Extra>, O
 #[derive(Default)]
 struct Findings {
     tally: Tally,
-    failed: u64,
+    failed: Vec<u64>,
     shrunk: Vec<(Property, u64, History)>,
 }
 
@@ -76,7 +76,7 @@ fn explore(seeds: impl Iterator<Item = u64>) -> Findings {
         let played = catch_unwind(AssertUnwindSafe(|| play(&history, &mut found.tally)));
         let played = played.unwrap_or_else(|_| panic!("seed {seed} panics: {history:#?}"));
         let Err(Fault { property, .. }) = played else { continue };
-        found.failed += 1;
+        found.failed.push(seed);
         let alike = seen.entry(kind_of(property, &history)).or_insert(0);
         *alike += 1;
         if *alike <= MOST_SHRUNK {
@@ -90,15 +90,26 @@ fn explore(seeds: impl Iterator<Item = u64>) -> Findings {
 fn every_history_keeps_the_promises() {
     let count = setting("TRUEPLAN_MODEL_HISTORIES", 2 * DEFAULT_SEEDS).div_ceil(2);
     let first = setting("TRUEPLAN_MODEL_SEED", 0);
+    let tally = keep_the_promises(&Vec::from_iter(first..first + count));
+    assert_eq!(tally.shortfalls(), [] as [String; 0]);
+}
+
+#[test]
+fn the_histories_that_once_failed_keep_the_promises() {
+    let seeds = include_str!("seeds.txt").split_whitespace().map(|seed| seed.parse().unwrap());
+    keep_the_promises(&Vec::from_iter(seeds));
+}
+
+fn keep_the_promises(seeds: &[u64]) -> Tally {
     let threads = thread::available_parallelism().map_or(1, usize::from);
     let Findings { mut tally, mut failed, mut shrunk } = Findings::default();
     thread::scope(|scope| {
-        let seeds = |at| (first..first + count).skip(at).step_by(threads);
+        let seeds = |at| seeds.iter().copied().skip(at).step_by(threads);
         let shares = (0..threads).map(seeds).map(|seeds| scope.spawn(|| explore(seeds)));
         for share in shares.collect::<Vec<_>>() {
             let found = share.join().unwrap();
             tally.add(found.tally);
-            failed += found.failed;
+            failed.extend(found.failed);
             shrunk.extend(found.shrunk);
         }
     });
@@ -112,6 +123,6 @@ fn every_history_keeps_the_promises() {
     }
     let stories = shortest.into_values().collect::<Vec<_>>().join("\n");
     println!("{tally}");
-    assert!(failed == 0, "{failed} histories fail. The shortest of each kind:\n\n{stories}");
-    assert_eq!(tally.shortfalls(), [] as [String; 0]);
+    assert!(failed.is_empty(), "the seeds {failed:?} fail. The shortest of each kind:\n\n{stories}");
+    tally
 }

@@ -238,7 +238,7 @@ impl Codec {
             if !item.is_container() {
                 return shape.entry(letter(item), UNKNOWN);
             }
-            let part = |name| item.fields().get(name).map_or(UNUSED, letter);
+            let part = |name: &Text| item.fields().get(name).map_or(UNUSED, letter);
             let [key, value, port] = self.parts.each_ref().map(part);
             Entry { key, value, port }
         };

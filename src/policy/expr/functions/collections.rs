@@ -61,7 +61,7 @@ pub const ALL: &[Function] = &[
         }
         let given = (0..call.arguments.len()).filter(|at| !call.value(*at).is_null());
         let maps: Vec<&Fields> = given.map(|at| call.map(at)).collect::<Result<_, _>>()?;
-        Ok(Value::object(maps.into_iter().flat_map(Fields::clone)))
+        Ok(Value::object(maps.into_iter().flat_map(Fields::cloned)))
     }),
     partial("one", 1..=1, |call| match call.value(0) {
         list if call.weigh().map(|()| is_unsettled(list))? => Ok(unknown()),

@@ -68,7 +68,7 @@ fn parseint(call: &Call<'_>) -> Returned {
 }
 
 fn range(call: &Call<'_>) -> Returned {
-    let mut given = numbers(call.arguments)?.into_iter().map(|number| number.decimal().clone());
+    let mut given = numbers(call.arguments)?.into_iter().map(|number| number.decimal());
     let mut next = if call.arguments.len() > 1 { given.next() } else { None }.unwrap_or_default();
     let limit = given.next().unwrap_or_default();
     let step = given.next().unwrap_or_else(|| BigDecimal::from(if limit < next { -1 } else { 1 }));

@@ -9,9 +9,10 @@ use super::entries::{Entry, Moves};
 use crate::engine::check::{Claim, Intent};
 use crate::engine::edit::{Arrangement, Edit, Op};
 use crate::engine::proposal::{Proposal, Reach};
-use crate::engine::record::{Basis, Past};
+use crate::engine::record::{Basis, Past, Token};
 use crate::engine::report::Report;
 use crate::engine::truth::Truth;
+use crate::engine::walk::branch::Branch;
 use crate::engine::walk::site::{Compared, Site};
 use crate::value::Value;
 
@@ -29,19 +30,22 @@ pub enum Order {
 
 impl<'p> Keeper<'_, '_, 'p> {
     /// An order is edited unless the ledger has each pair of the live elements as it is configured.
-    pub(super) fn order(&self, entries: &[Entry<'_, '_>], past: &Past<'_>) -> Order {
+    pub(super) fn order(&self, entries: &[Entry<'_, '_, '_>], past: &Past<'_>) -> Order {
         let compared = self.walk.compared;
-        let ours = entries.iter().filter(|entry| entry.site.side(compared).present);
-        let (live, missing): (Vec<_>, Vec<_>) = ours.clone().partition(|it| it.site.prior.present);
-        let is_new =
-            |entry: &&Entry<'_, '_>| entry.was_at.is_none() || entry.past.was_undelivered();
+        let ours = entries.iter().filter(|entry| entry.branch.side(compared).present);
+        let (live, missing): (Vec<_>, Vec<_>) =
+            ours.clone().partition(|it| it.branch.prior.present);
+        let is_new = |entry: &&Entry<'_, '_, '_>| {
+            entry.recorded.was_at.is_none() || entry.recorded.past.was_undelivered()
+        };
         // Of equal values, nothing tells which is the one that is missing.
-        let values = HashSet::<_>::from_iter(live.iter().map(|it| it.site.side(compared).value));
-        let is_repeat = |entry: &&Entry<'_, '_>| values.contains(entry.site.side(compared).value);
+        let values = HashSet::<_>::from_iter(live.iter().map(|it| it.branch.side(compared).value));
+        let is_repeat =
+            |entry: &&Entry<'_, '_, '_>| values.contains(entry.branch.side(compared).value);
         let is_recorded =
             self.path.heeds_edits && (compared == Compared::Config || past.applied.is_some());
         let is_edited = past.basis == Basis::Missing
-            || !ours.filter_map(|entry| entry.was_at).is_sorted()
+            || !ours.filter_map(|entry| entry.recorded.was_at).is_sorted()
             || (is_recorded && live.iter().any(is_new))
             || (self.path.elements && missing.iter().any(is_repeat));
         if is_edited { Order::Edited } else { Order::Unedited }
@@ -61,8 +65,8 @@ impl<'p> Keeper<'_, '_, 'p> {
     /// Keeps what the owner put before and after the elements that were last applied, if those
     /// still stand together.
     pub(super) fn keep_ends(&mut self, list: &Site<'_>, past: &Past<'_>, moves: &Moves<'_, '_>) {
-        let recorded: Vec<String> = past.keys().map(String::from).collect();
-        let live: Vec<String> = self.digester.member_keys(list.prior.value).collect();
+        let recorded: Vec<Token> = past.keys().map(Token::from).collect();
+        let live: Vec<Token> = self.digester.member_keys(list.prior.value).collect();
         if moves.is_empty() {
             return;
         }
@@ -75,7 +79,7 @@ impl<'p> Keeper<'_, '_, 'p> {
             return self.warn(list, Report::warning(self.path.rule, REPEATED));
         };
         // What the configuration has taken over from the owner is not added a second time.
-        let ours: Vec<String> =
+        let ours: Vec<Token> =
             self.digester.member_keys(list.side(self.walk.compared).value).collect();
         let is_taken_over = |end: &Range<usize>| {
             let end = live.get(end.clone()).unwrap_or_default();
@@ -105,11 +109,11 @@ impl<'p> Keeper<'_, '_, 'p> {
     }
 
     /// Proposes `moves` in a list or set, and the live order if that was not edited.
-    pub(super) fn arrange(
+    pub(super) fn arrange<'a>(
         &mut self,
-        site: &Site<'_>,
-        entries: &[Entry<'_, '_>],
-        moves: Moves<'_, '_>,
+        site: &Site<'a>,
+        entries: &[Entry<'_, '_, '_>],
+        moves: Moves<'_, 'a>,
         order: Order,
         doubtful: bool,
     ) {
@@ -119,12 +123,13 @@ impl<'p> Keeper<'_, '_, 'p> {
             return;
         };
         let ours: Vec<_> =
-            entries.iter().filter(|entry| entry.site.side(compared).present).collect();
-        let live: Vec<Option<usize>> = ours.iter().map(|entry| entry.site.prior.index()).collect();
+            entries.iter().filter(|entry| entry.branch.side(compared).present).collect();
+        let live: Vec<Option<usize>> =
+            ours.iter().map(|entry| entry.branch.prior.index()).collect();
         let shuffled = !live.iter().flatten().is_sorted();
 
         if let Some(entry) = ours.first().filter(|_| shuffled && order == Order::Edited) {
-            self.doubt(site, &Past::nothing(entry.past.basis));
+            self.doubt(site, &Past::nothing(entry.recorded.past.basis));
         }
         let reorder =
             shuffled && order == Order::Unedited && !self.proposer.is_wanted(site, Reach::Order);
@@ -135,8 +140,8 @@ impl<'p> Keeper<'_, '_, 'p> {
         if moves.is_empty() && !reorder && !may_move {
             return;
         }
-        let sure = |(child, by_owner): &(&Site<'_>, Truth)| {
-            by_owner.holds() && !self.proposer.is_awaited(child)
+        let sure = |(branch, by_owner): &(&Branch<'a>, Truth)| {
+            by_owner.holds() && !self.proposer.is_awaited(&site.down(branch))
         };
         if !self.acts.holds() || doubtful || !moves.iter().all(sure) {
             return self.defer(site);
@@ -152,7 +157,8 @@ impl<'p> Keeper<'_, '_, 'p> {
             let report = report.saying("This is the order of the configured elements.");
             self.propose(site, op, Claim::at(site, Intent::KeepOrder), report);
         }
-        for (child, _) in moves {
+        for (branch, _) in moves {
+            let child = &site.down(branch);
             let add = child.prior.index().into_iter().collect();
             let drop = child.side(compared).index().into_iter().collect();
             let op = Op::Arrange(Arrangement { add, drop, ..plain.clone() });
@@ -171,7 +177,7 @@ impl<'p> Keeper<'_, '_, 'p> {
         if !is_open || live.children().any(Value::is_container) {
             return false;
         }
-        let mut live: Vec<String> = self.digester.member_keys(live).collect();
+        let mut live: Vec<Token> = self.digester.member_keys(live).collect();
         let mut take = |key| live.iter().position(|it| it == key).map(|at| live.swap_remove(at));
         past.keys().any(|key| !key.is_empty() && take(key).is_none())
     }
@@ -185,15 +191,13 @@ impl<'p> Keeper<'_, '_, 'p> {
     fn propose(&mut self, collection: &Site<'_>, op: Op, claim: Claim, report: Report<'p>) {
         let target = self.walk.compared;
         if let Some(at) = collection.side(target).position.clone() {
-            self.proposer
-                .proposals
-                .push((target, Proposal { change: Edit { at, op }, claim, report }));
+            self.proposer.propose(target, Proposal { change: Edit { at, op }, claim, report });
         }
     }
 }
 
 /// The indexes in `list` at which `run` starts.
-fn starts_of(run: &[String], list: &[String]) -> impl Iterator<Item = usize> {
+fn starts_of(run: &[Token], list: &[Token]) -> impl Iterator<Item = usize> {
     (0..=list.len()).filter(|start| list.get(*start..).is_some_and(|rest| rest.starts_with(run)))
 }
 

@@ -9,7 +9,7 @@ use crate::engine::record::{Basis, Past, computed_maps, is_map};
 use crate::engine::truth::Truth;
 use crate::engine::walk::pairing::Keying;
 use crate::engine::walk::site::{Shape, Site};
-use crate::value::{Step, Value};
+use crate::value::{Step, Text, Value};
 
 /// What the provider plans for a configuration that asks for no change. It takes a question of its
 /// own, so it is fetched only after a look has missed it.
@@ -108,7 +108,8 @@ impl Keeper<'_, '_, '_> {
                 self.edited_maps().any(|(config, prior)| config.field(key) != prior.field(key))
             }
             [_] if site.node.attribute.is_some_and(is_map) && !planned.is_unknown() => {
-                let is_new = |key| setter == Setter::Provider && !prior.fields().contains_key(key);
+                let is_new =
+                    |key: &Text| setter == Setter::Provider && !prior.fields().contains_key(key);
                 planned.fields().keys().any(is_new) || self.edited_maps().next().is_some()
             }
             _ => false,

@@ -2,10 +2,11 @@
 
 use super::{Aim, Keeper};
 use crate::engine::edit::{self, Edit, Op};
-use crate::engine::proposal::{Proposal, settle};
+use crate::engine::proposal::{Bulk, Proposal, settle};
 use crate::engine::record::{Basis, Gate, Past, Tree};
 use crate::engine::report::Effect;
 use crate::engine::walk::site::Compared;
+use crate::value::Value;
 
 /// How often the gate is asked for one path. What is not through by then stays out.
 const MAX_PASSES: usize = 64;
@@ -17,6 +18,12 @@ impl<'p> Keeper<'_, '_, 'p> {
     pub(super) fn pass_gate(&mut self, first: usize, past: &Past<'_>) {
         // Without a ledger, a clamp is bound to act on a value that has not moved.
         if matches!(self.aim, Aim::Clamp(_)) && past.basis != Basis::Applied {
+            return;
+        }
+        if let Some(bulk) = &self.proposer.bulk {
+            if !bulk.result().is_some_and(|after| self.gate(Compared::Config, past)(&after)) {
+                self.proposer.bulk.iter_mut().for_each(Bulk::give_up);
+            }
             return;
         }
         let (configured, derived): (Vec<_>, Vec<_>) = (self.proposer.proposals.drain(first..))
@@ -37,6 +44,22 @@ impl<'p> Keeper<'_, '_, 'p> {
         }
     }
 
+    /// Says whether the `target` value may become another.
+    fn gate(&self, target: Compared, past: &Past<'_>) -> impl Fn(&Value) -> bool {
+        let (schema, root, digester) = (self.proposer.schema, &self.proposer.root, &self.digester);
+        let gate = Gate::new(digester, past.basis, target == Compared::Planned, self.path.elements);
+        let (states, base) = (digester.for_states(), past.applied);
+        let before = Tree::sharing(digester.of_opened(schema, root.side(target).value), base);
+        let live = Tree::sharing(states.of_opened(schema, root.prior.value), base);
+        let planned =
+            past.basis.is_inferred().then(|| states.of_opened(schema, root.planned.value));
+        let planned = Tree::sharing(planned.flatten(), base);
+        move |after| {
+            let after = Tree::sharing(digester.of_opened(schema, after), live.as_ref());
+            gate.admits([before.as_ref(), after.as_ref(), base, live.as_ref(), planned.as_ref()])
+        }
+    }
+
     /// The proposals are tried together, and in halves only if that fails.
     fn passing(
         &self,
@@ -53,19 +76,9 @@ impl<'p> Keeper<'_, '_, 'p> {
         if !passing.contains(&false) {
             return passing;
         }
-        let (schema, root, digester) = (self.proposer.schema, &self.proposer.root, &self.digester);
-        let gate = Gate::new(digester, past.basis, derived, self.path.elements);
+        let (schema, root, admits) =
+            (self.proposer.schema, &self.proposer.root, self.gate(target, past));
         let value = root.side(target).value;
-        let before = digester.of_opened(schema, value);
-        let states = digester.for_states();
-        let live = states.of_opened(schema, root.prior.value);
-        let planned =
-            past.basis.is_inferred().then(|| states.of_opened(schema, root.planned.value));
-        let admits = |after: Option<Tree>| {
-            let planned = planned.as_ref().and_then(Option::as_ref);
-            gate.admits([before.as_ref(), after.as_ref(), past.applied, live.as_ref(), planned])
-        };
-
         let mut waiting = Vec::from_iter(Some(0..proposals.len()));
         for _ in 0..MAX_PASSES {
             let Some(batch) = waiting.pop() else { break };
@@ -75,7 +88,7 @@ impl<'p> Keeper<'_, '_, 'p> {
             let (edits, _) = settle(chosen.map(|proposal| &proposal.change));
             // What has no place is reported when it is tried.
             let after = edit::apply(schema, value, root.prior.value, &edits, Compared::Planned);
-            if after.map_or(batch.len() == 1, |after| admits(digester.of_opened(schema, &after))) {
+            if after.map_or(batch.len() == 1, |after| admits(&after)) {
                 passing.get_mut(batch).unwrap_or_default().fill(true);
             } else if batch.len() > 1 {
                 let middle = batch.start + batch.len() / 2;

@@ -1,12 +1,14 @@
 //! What `own` proposes: the live value, wherever it differs and the configuration was not edited.
 
 mod arrangement;
+mod bulk;
 mod derived;
 mod entries;
 mod gate;
 mod texts;
 mod unset;
 
+pub use bulk::in_bulk;
 pub use derived::Unedited;
 pub use unset::pin;
 
@@ -20,6 +22,9 @@ use crate::engine::truth::Truth;
 use crate::engine::walk::site::{Compared, Shape, Site, Walk};
 use crate::policy::{Own, Rule};
 use crate::value::{Progress, Value};
+
+/// More warnings about one object would tell nothing new.
+const MOST_DOUBTS: usize = 1000;
 
 /// Proposes to keep what `rule` owns, as far as it `acts`. Without a `record`, which is so only if
 /// it cannot be read, nothing is kept that could be an edit.
@@ -49,44 +54,62 @@ pub(super) fn look<'p>(
     unedited: &Unedited,
     aim: Aim<'_>,
 ) {
-    let unsalted = Record::default();
-    let walk = Walk::new(proposer.compared, &rule.match_by, &own.attributes);
-    let walk = Walk { decode: &rule.decode, ..walk };
+    let walk = walk((rule, own), proposer.compared);
     let planned =
         unedited.planned.as_ref().map(|planned| walk.open(proposer.schema, planned).value);
     let opened = Unedited { planned, ..Unedited::default() };
-    let texts = texts::edits(&proposer.root, (rule, own), record);
+    let texts = texts::edits(proposer, (rule, own), record);
     proposer.opening((rule, acts), &walk, &texts, |proposer| {
-        for path in OwnedPath::all(rule, own) {
-            let (record, past) = match record {
-                _ if !path.heeds_edits => (&unsalted, Past::nothing(Basis::Applied)),
-                Some(record) => (record, record.past(&path)),
-                None => continue,
-            };
-            let (root, first) = (proposer.root.clone(), proposer.proposals.len());
-            proposer.heeds_edits = path.heeds_edits && !record.is_of_earlier_release();
-            let mut keeper = Keeper {
-                walk: path.walk(proposer.compared),
-                digester: record.digester(&path),
-                path: &path,
-                own,
-                acts,
-                unedited: &opened,
-                had_bounds: matches!(aim, Aim::Clamp(bounds) if record.had_bounds(&path, &bounds.text())),
-                aim: if path.elements { Aim::Keep } else { aim },
-                proposer,
-            };
-            keeper.visit(&root, path.pattern.start(), &past, Setter::Configuration);
-            if path.heeds_edits {
-                keeper.pass_gate(first, &past);
-            }
-            proposer.heeds_edits = false;
-            for (_, proposal) in proposer.proposals.iter_mut().skip(first) {
-                proposal.report.inferred = past.basis.is_inferred();
-            }
-        }
+        look_opened(proposer, (rule, own), acts, record, &opened, aim);
     });
     unedited.missed.set(unedited.missed.get() || opened.missed.get());
+}
+
+fn walk<'p>((rule, own): (&'p Rule, &'p Own), compared: Compared) -> Walk<'p> {
+    Walk { decode: &rule.decode, ..Walk::new(compared, &rule.match_by, &own.attributes) }
+}
+
+fn look_opened<'p>(
+    proposer: &mut Proposer<'_, 'p>,
+    (rule, own): (&'p Rule, &'p Own),
+    acts: Truth,
+    record: Option<&Record>,
+    unedited: &Unedited,
+    aim: Aim<'_>,
+) {
+    let unsalted = Record::default();
+    for path in OwnedPath::all(rule, own) {
+        let (record, past) = match record {
+            _ if !path.heeds_edits => (&unsalted, Past::nothing(Basis::Applied)),
+            Some(record) => (record, record.past(&path)),
+            None => continue,
+        };
+        let (root, first) = (proposer.root.clone(), proposer.proposals.len());
+        proposer.heeds_edits = path.heeds_edits && !record.is_of_earlier_release();
+        if let Some(bulk) = &mut proposer.bulk {
+            bulk.is_for_elements = path.elements;
+            bulk.is_inferred |= past.basis.is_inferred();
+        }
+        let mut keeper = Keeper {
+            walk: path.walk(proposer.compared),
+            digester: record.digester(&path),
+            path: &path,
+            own,
+            acts,
+            unedited,
+            had_bounds: matches!(aim, Aim::Clamp(bounds) if record.had_bounds(&path, &bounds.text())),
+            aim: if path.elements { Aim::Keep } else { aim },
+            proposer,
+        };
+        keeper.visit(&root, path.pattern.start(), &past, Setter::Configuration);
+        if path.heeds_edits {
+            keeper.pass_gate(first, &past);
+        }
+        proposer.heeds_edits = false;
+        for (_, proposal) in proposer.proposals.iter_mut().skip(first) {
+            proposal.report.inferred = past.basis.is_inferred();
+        }
+    }
 }
 
 /// Who chooses the value at a site.
@@ -152,8 +175,9 @@ impl<'p> Keeper<'_, '_, 'p> {
             Shape::Object
                 if self.path.elements && progress.exact && !self.path.pattern.is_wild() => {}
             Shape::Object => {
-                for (child, progress) in self.walk.toward(site, &self.path.pattern, progress) {
-                    self.visit(&child, progress, &past.attribute(&child), setter);
+                let (walk, path) = (self.walk, self.path);
+                for (child, progress) in walk.toward(site, &path.pattern, progress) {
+                    self.visit(&child, progress, &past.attribute(child.path.last()), setter);
                 }
             }
             Shape::Map | Shape::Seq => self.entries(site, progress, past, setter),
@@ -269,7 +293,9 @@ impl<'p> Keeper<'_, '_, 'p> {
 
     /// Gives a warning if the plan ends up with a change at `site`.
     fn warn(&mut self, site: &Site<'_>, report: Report<'p>) {
-        let report = report.at(self.proposer.schema, site);
-        self.proposer.doubts.push((Claim::at(site, Intent::Keep), report));
+        if self.proposer.doubts.len() < MOST_DOUBTS {
+            let report = report.at(self.proposer.schema, site);
+            self.proposer.doubts.push((Claim::at(site, Intent::Keep), report));
+        }
     }
 }

@@ -1,13 +1,18 @@
 //! Whether the text of a document was edited. Two texts may read alike, as `3.1` and `3.10` do in
 //! YAML, and still mean something else to whoever gets them.
 
-use crate::engine::proposal::TextEdits;
+use crate::engine::proposal::{Proposer, TextEdits};
 use crate::engine::record::{Basis, OwnedPath, Record};
 use crate::engine::truth::Truth;
-use crate::engine::walk::site::{Compared, Site};
+use crate::engine::walk::site::Compared;
 use crate::policy::{Own, Rule};
 
-pub fn edits(root: &Site<'_>, (rule, own): (&Rule, &Own), record: Option<&Record>) -> TextEdits {
+/// It goes by the texts that Terraform gave, whatever an earlier step has made of them.
+pub fn edits(
+    proposer: &Proposer<'_, '_>,
+    (rule, own): (&Rule, &Own),
+    record: Option<&Record>,
+) -> TextEdits {
     let (mut edits, blank) = (TextEdits::new(), Record::default());
     if record.is_some_and(Record::is_of_earlier_release) {
         return edits;
@@ -22,7 +27,8 @@ pub fn edits(root: &Site<'_>, (rule, own): (&Rule, &Own), record: Option<&Record
         if own.keep_on_edit && past.basis == Basis::Missing {
             continue;
         }
-        let mut waiting = vec![(root.clone(), path.pattern.start(), past)];
+        let mut waiting =
+            vec![(proposer.facts.comparison.root.clone(), path.pattern.start(), past)];
         while let Some((site, progress, past)) = waiting.pop() {
             let text = site.config.value;
             if text == site.prior.value || !progress.is_live() {
@@ -36,9 +42,7 @@ pub fn edits(root: &Site<'_>, (rule, own): (&Rule, &Own), record: Option<&Record
                 };
                 edits.extend(site.config.position.clone().map(|at| (at, edited)));
             }
-            let children = walk.children(&site, |_| true);
-            let pasts = past.children(&digester, &walk, &site, &children);
-            for (child, past) in children.into_iter().zip(pasts) {
+            for (child, past) in past.children(&digester, &walk, &site) {
                 let below = child.advance(&path.pattern, progress);
                 waiting.push((child, below, past));
             }

@@ -1,5 +1,6 @@
-//! Real differences: leaves at which a value differs from prior, other than the provider's unknowns.
+//! Which [differences](super::diff) are real: those of the leaves, other than the provider's unknowns.
 
+use crate::engine::walk::diff::Diff;
 use crate::engine::walk::documents::Documents;
 use crate::engine::walk::site::{Compared, Shape, Site, Walk, covers, next_steps};
 use crate::policy::Rule;
@@ -69,54 +70,53 @@ impl<'a> Comparison<'a> {
         let (compared, prior) = (site.side(walk.compared).value, site.prior.value);
         let first_stage = walk.compared == Compared::Config;
         let blurred = (self.legacy || first_stage) && compared.is_empty() && prior.is_empty();
-        if site.node.write_only
-            || compared == prior
-            || blurred
-            || (first_stage && self.is_unset(site))
-        {
+        if blurred || (first_stage && self.is_unset(site)) {
             return;
         }
         let here = |certain: bool| Difference {
             path: site.path.clone(),
             certain: certain && !site.doubtful,
         };
-        if compared.is_unknown() {
-            if site.config.value.is_unknown() {
-                found.push(here(false));
-            } else {
-                // The provider's unknown must not cover an edit of the configuration.
-                self.visit(site, &Walk { compared: Compared::Config, ..*walk }, paths, found);
+        let (differing, is_reordered) = match walk.diff(site, next_steps(paths, &site.path)) {
+            Diff::Same => return,
+            Diff::Whole if site.config.value.is_unknown() && compared.is_unknown() => {
+                return found.push(here(false));
             }
-            return;
-        }
-        let shape = walk.shape(site);
-        if shape == Shape::Leaf || (compared.is_empty() && prior.is_empty()) {
-            found.push(here(true));
-            // Where a value changes its shape, all that either shape holds comes or goes.
-            if !compared.is_empty() && !prior.is_empty() {
-                for value in [compared, prior].into_iter().filter(|value| value.is_container()) {
-                    self.visit(&site.alone(value, walk.compared), walk, paths, found);
+            // The provider's unknown must not cover an edit of the configuration.
+            Diff::Whole if compared.is_unknown() => {
+                return self.visit(
+                    site,
+                    &Walk { compared: Compared::Config, ..*walk },
+                    paths,
+                    found,
+                );
+            }
+            Diff::Whole => {
+                found.push(here(true));
+                // Where a value changes its shape, all that either shape holds comes or goes.
+                if !compared.is_empty() && !prior.is_empty() {
+                    for value in [compared, prior].into_iter().filter(|value| value.is_container())
+                    {
+                        self.visit(&site.alone(value, walk.compared), walk, paths, found);
+                    }
                 }
+                return;
             }
-            return;
-        }
-        let children = walk.children(site, next_steps(paths, &site.path));
-        if shape == Shape::Seq {
-            let values = !compared.children().chain(prior.children()).any(Value::is_container);
-            let shrank =
-                first_stage && values && children.iter().any(|child| !child.config.present);
-            let live: Vec<_> = (children.iter())
-                .filter(|child| child.side(walk.compared).present)
-                .filter_map(|child| child.prior.index())
-                .collect();
-            if shrank || (!first_stage && !compared.is_set() && !live.is_sorted()) {
-                found.push(here(!compared.is_set() || !compared.has_unknown()));
-            }
+            Diff::Parts { differing, is_reordered } => (differing, is_reordered),
+        };
+        let shape = walk.shape(site);
+        let shrank = || {
+            shape == Shape::Seq
+                && differing.iter().any(|branch| !branch.config.present)
+                && !compared.children().chain(prior.children()).any(Value::is_container)
+        };
+        if (first_stage && shrank()) || (!first_stage && is_reordered) {
+            found.push(here(!compared.is_set() || !compared.has_unknown()));
         }
         let before = found.len();
-        for child in &children {
+        for child in differing.iter().map(|branch| site.down(branch)) {
             let start = found.len();
-            self.visit(child, walk, paths, found);
+            self.visit(&child, walk, paths, found);
             let (leads, lives) = (child.side(walk.compared).present, child.prior.present);
             // An unknown member of a set may turn out to be the one that seems to go.
             if compared.is_set()
@@ -135,8 +135,7 @@ impl<'a> Comparison<'a> {
                 );
             }
         }
-        if found.len() == before && shape == Shape::Object && compared.is_null() != prior.is_null()
-        {
+        if found.len() == before && walk.appears_or_vanishes(site) {
             found.push(here(true));
         }
     }
