@@ -49,7 +49,9 @@ pub fn run() {
     );
     for layout in LAYOUTS {
         let lab = Lab::framework(&rule("own leaves", layout.arguments));
-        let peak = |arguments: &[&str]| Usage::of(&lab, arguments).peak_megabytes;
+        // The CLI would take minutes to show how two such documents differ.
+        let peak =
+            |command: &[&str]| Usage::of(&lab, &[command, &["-json"]].concat()).peak_megabytes;
         let (written, live) = (layout.text(|it| it % 9000), layout.text(|it| it % 9000 + 1));
         let edited =
             |leaf: fn(usize) -> usize| layout.text(|it| if it == 7 { 2 } else { leaf(it) });

@@ -121,6 +121,15 @@ pub fn apply(
 }
 
 impl Edit {
+    /// Whether it is about `position`, or about the whole of a document that is there.
+    pub fn is_at(&self, position: &[Slot]) -> bool {
+        match (position.strip_prefix(self.at.as_slice()), &self.op) {
+            (Some([]), _) => true,
+            (Some(inside), Op::Inside { edits, .. }) => edits.iter().any(|it| it.is_at(inside)),
+            _ => false,
+        }
+    }
+
     pub fn make(
         &self,
         schema: &Block,

@@ -70,6 +70,11 @@ pub struct Progress {
 }
 
 impl Progress {
+    /// Whether a longer path may end exactly where the pattern does.
+    pub fn may_go_on(self) -> bool {
+        self.next.count_ones() > u32::from(self.exact)
+    }
+
     /// Whether this path or a longer one is inside the pattern.
     pub fn is_live(self) -> bool {
         self.inside || self.next != 0

@@ -13,7 +13,7 @@ use crate::engine::report::{Effect, Report};
 use crate::engine::selection::Rules;
 use crate::engine::terraform::validity::{is_compatible, is_valid};
 use crate::policy::{Kind, Mode, Rule};
-use crate::value::{Attribute, Pattern, Step, Text, Value};
+use crate::value::{Attribute, Pattern, Text, Value};
 
 /// No CLI shows a changed line for this block when it is wholly unknown.
 const TIMEOUTS: &str = "timeouts";
@@ -83,6 +83,13 @@ impl<'p, P: Provider> Planner<'_, 'p, P> {
                     }
                 }
             }
+            // Nothing says that a text or a map of the provider's was ever written as it is stored.
+            _ if path.is_text
+                || computed_maps(schema, written)
+                    .any(|name| path.reaches(name) && now.is_none()) =>
+            {
+                false
+            }
             // A stored state has the provider's spellings, so only a live value that has left it tells.
             Basis::Inferred | Basis::Imported => {
                 let live = digester.of_stored(schema, &self.request.prior);
@@ -99,19 +106,14 @@ impl<'p, P: Provider> Planner<'_, 'p, P> {
 
     fn owns_computed_map(&self, rule: &Rule, written: &Value) -> bool {
         let Kind::Own(own) = &rule.kind else { return false };
-        computed_maps(&self.rules.schema, written).any(|name| {
-            let step = Step::Attribute(name.clone());
-            OwnedPath::all(rule, own).any(|path| path.pattern.progress([&step]).is_live())
-        })
+        computed_maps(&self.rules.schema, written)
+            .any(|name| OwnedPath::all(rule, own).any(|path| path.reaches(name)))
     }
 }
 
 /// The attributes that can carry a record-only update of `prior`, best first. None is owned.
 pub fn carriers(rules: &Rules<'_>, prior: &Value) -> Vec<Text> {
-    let is_owned = |name: &Text| {
-        OwnedPath::of(rules)
-            .any(|path| path.pattern.progress([&Step::Attribute(name.clone())]).is_live())
-    };
+    let is_owned = |name: &Text| OwnedPath::of(rules).any(|path| path.reaches(name));
     let rank = |(name, attribute): (&Text, &Attribute)| {
         let is_block = attribute.nested.as_ref().is_some_and(|nested| nested.is_block);
         let rank = match prior.field(name) {

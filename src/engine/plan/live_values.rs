@@ -20,7 +20,7 @@ use crate::engine::terraform::proposed::unedited;
 use crate::engine::walk::site::{Compared, Site, Walk};
 use crate::engine::{Provider, Question};
 use crate::policy::Kind;
-use crate::value::{NULL, Position, Slot, Step, Strings, Value};
+use crate::value::{NULL, Position, Slot, Strings, Text, Value};
 
 type Proposals<'p> = Vec<Proposal<'p, Edit>>;
 
@@ -80,11 +80,7 @@ impl<'a, 'p, P: Provider> Planner<'a, 'p, P> {
                 path.heeds_edits && is_derived(schema, path, &self.request.config, planned)
             })
             .collect();
-        let is_owned = |name| {
-            paths
-                .iter()
-                .any(|path| path.pattern.progress([&Step::Attribute(Clone::clone(name))]).is_live())
-        };
+        let is_owned = |name: &Text| paths.iter().any(|path| path.reaches(name));
         let owned = planned.fields().iter().filter(|(name, _)| is_owned(name));
         let owned = Value::object(owned.map(|(name, value)| (name.clone(), value.clone())));
         self.pending.derived = (!paths.is_empty()).then_some(Packed(owned));
@@ -112,11 +108,11 @@ impl<'a, 'p, P: Provider> Planner<'a, 'p, P> {
 
     pub fn uncontested(&mut self, mut proposals: Proposals<'p>) -> Proposals<'p> {
         let (_, contested) = settle(proposals.iter().map(|proposal| &proposal.change));
-        for Proposal { report, .. } in
-            proposals.extract_if(.., |it| contested.contains(&it.change.at))
+        for Proposal { claim, report, .. } in
+            proposals.extract_if(.., |it| contested.iter().any(|at| it.change.is_at(at)))
         {
             let detail = "Rules disagree here, so the difference stays. Give them the same match_by, decode and clamp.";
-            self.reports.push(report.stopped(Effect::Dropped, detail.into()));
+            self.doubts.push((claim, report.stopped(Effect::Dropped, detail.into())));
         }
         proposals
     }

@@ -88,7 +88,7 @@ impl Pairing {
 }
 
 /// `edits` as one edit a position, outermost first, and the positions at which they contradict
-/// each other and all give way.
+/// each other and all give way. Such a position may lie inside a document.
 pub fn settle<'e>(edits: impl IntoIterator<Item = &'e Edit>) -> (Vec<Edit>, Vec<Position>) {
     let mut places: BTreeMap<Position, Option<Op>> = BTreeMap::new();
     for Edit { at, op } in edits {
@@ -101,12 +101,11 @@ pub fn settle<'e>(edits: impl IntoIterator<Item = &'e Edit>) -> (Vec<Edit>, Vec<
     let (mut settled, mut contested) = (Vec::new(), Vec::new());
     for (at, op) in places {
         match op {
-            Some(Op::Inside { format, from, edits, is_edited }) => match settle(&edits) {
-                (edits, inner) if inner.is_empty() => {
-                    settled.push(Edit { at, op: Op::Inside { format, from, edits, is_edited } })
-                }
-                _ => contested.push(at),
-            },
+            Some(Op::Inside { format, from, edits, is_edited }) => {
+                let (edits, inner) = settle(&edits);
+                contested.extend(inner.into_iter().map(|inner| [at.clone(), inner].concat()));
+                settled.push(Edit { at, op: Op::Inside { format, from, edits, is_edited } });
+            }
             Some(op) => settled.push(Edit { at, op }),
             None => contested.push(at),
         }
@@ -114,7 +113,7 @@ pub fn settle<'e>(edits: impl IntoIterator<Item = &'e Edit>) -> (Vec<Edit>, Vec<
     (settled, contested)
 }
 
-/// The arrangements, and the edits inside them, that disagree on which live element is which.
+/// The arrangements that disagree with an edit inside them on which live element is which.
 fn crossed(places: &BTreeMap<Position, Option<Op>>) -> Vec<Position> {
     let mut crossed = Vec::new();
     for (at, op) in places {
@@ -138,7 +137,7 @@ fn crossed(places: &BTreeMap<Position, Option<Op>>) -> Vec<Position> {
             if source.get(from.len())
                 != live.get(*index).copied().flatten().map(Slot::Item).as_ref()
             {
-                crossed.extend([at.clone(), inner.clone()]);
+                crossed.push(at.clone());
             }
         }
     }

@@ -223,6 +223,8 @@ impl Advance {
         let collection = Collection {
             is_left_to_provider: trees.written.is_none_or(Tree::is_mark)
                 && self.evidence == Evidence::Success,
+            needs_no_change: self.needs_no_change(trees) && !self.reveals,
+            has_others: any(&|_, [written, .., actual, _]| actual && !written),
             spellings: if has_landed { spellings(&rows) } else { Vec::new() },
             lacks_new: any(&|_, [written, base, .., actual, _]| written && !base && !actual),
             lost_deleted: any(&|_, [written, base, .., actual, _]| base && !written && !actual),
@@ -266,7 +268,11 @@ impl Advance {
     fn written(&self, row: &Row<'_, 7>, trees: Trees<'_>, all: &Collection<'_>) -> Option<Tree> {
         let Trees { written, base, actual, .. } = trees;
         let is_keyless = row.key.is_empty();
-        if written == base || (is_keyless && all.shows_asked) {
+        let is_as_none = all.needs_no_change
+            && !all.has_others
+            && written.is_some_and(Tree::is_mark)
+            && actual.is_none();
+        if written == base || is_as_none || (is_keyless && all.shows_asked) {
             return written.cloned();
         }
         if actual.is_none() && self.evidence != Evidence::None {
@@ -294,6 +300,9 @@ impl Advance {
                 }
             }
             (_, None) => None,
+            (Some(base), Some(live)) if all.needs_no_change && base.is_mark() && live.is_mark() => {
+                None
+            }
             // What is in it may have gone, and `own` may have kept it for what an owner put there.
             (Some(_), Some(_)) if Cut::of(&[base, actual]) == Cut::Entries => {
                 self.of(trees).or_else(|| planned.is_none().then(Tree::hollow))
@@ -308,7 +317,17 @@ impl Advance {
             // A removal may take only what was written.
             _ if self.reveals && !was_written && is_success => None,
             (Some(base), Some(_)) if base.is_unknown() => ours(),
-            (Some(_), Some(_)) if self.inferred && is_success => ours(),
+            (Some(_), Some(_))
+                if self.inferred && (is_success || self.evidence == Evidence::ReadAfterBypass) =>
+            {
+                ours()
+            }
+            // It may be the provider's spelling of a new one, and so have had that one's values.
+            (Some(_), Some(_))
+                if all.lacks_new && !is_keyless && !self.zeros.shows(actual, base) =>
+            {
+                ours()
+            }
             (Some(base), Some(_)) => Some(base.clone()),
             (None, Some(_)) => {
                 let is_new =
@@ -341,7 +360,8 @@ impl Advance {
             Evidence::Later => shows,
             Evidence::None => true,
         };
-        let is_proven = !is_edited || (shows && !is_in_doubt);
+        let is_handed_over = self.hands_over && trees.is_withheld() && !moved;
+        let is_proven = !is_edited || (shows && !is_in_doubt) || is_handed_over;
         // An entry that was live before it was written has yet to get its place.
         let is_sent = !agree(&|[.., before, planned, _, _]| (before, planned));
         let is_unplaced =
@@ -372,6 +392,10 @@ struct Collection<'t> {
     spellings: Vec<&'t Tree>,
     /// None is written, so those that the provider plans are its own.
     is_left_to_provider: bool,
+    /// The provider found nothing to do, so to it an entry that holds nothing is the same as none.
+    needs_no_change: bool,
+    /// One that is live is not written, and may be the provider's spelling of one that is.
+    has_others: bool,
     /// One that is newly written is not live.
     lacks_new: bool,
     /// One that has left the configuration is not live as it was written.

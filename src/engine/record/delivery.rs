@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::advance::{Advance, Evidence, Trees};
-use super::default_keys::{with_default_keys, with_shadowed_keys};
+use super::default_keys::{computed_maps, with_default_keys, with_shadowed_keys};
+use super::spellings::with_spellings;
 use super::{Basis, Digester, Entry, OwnedPath, Tree};
 use crate::engine::walk::site::{Compared, Site};
 use crate::policy::Kind;
-use crate::value::{Block, NULL, Node, Position, Type, Value};
+use crate::value::{Block, NULL, Node, Position, Text, Type, Value};
 
 /// One apply, or one empty plan.
 pub struct Delivery<'a> {
@@ -29,7 +30,17 @@ pub struct Delivery<'a> {
 
 impl Delivery<'_> {
     pub(super) fn written_tree(&self, digester: &Digester<'_>) -> Option<Tree> {
-        digester.of(self.schema, &with_default_keys(self.schema, self.written, self.actual))
+        digester.of(self.schema, &self.with_default_keys(self.written))
+    }
+
+    /// A key that `own` has kept in a computed map is no default.
+    fn with_default_keys(&self, value: &Value) -> Value {
+        let planned = |state: Value, name: &Text| match self.derived.field(name) {
+            map @ Value::Map(..) => state.with_field(name, Some(map.clone())),
+            _ => state,
+        };
+        let state = computed_maps(self.schema, self.written).fold(self.actual.clone(), planned);
+        with_default_keys(self.schema, value, &state)
     }
 
     /// What follows `old` if the apply has succeeded.
@@ -50,7 +61,7 @@ impl Delivery<'_> {
             claimed: old.claimed,
             ..Advance::new(Evidence::Success, digester)
         };
-        let marked = |value: &Value| with_default_keys(schema, value, self.actual);
+        let marked = |value: &Value| self.with_default_keys(value);
         let whole = |state: &Value| marked(&with_shadowed_keys(schema, self.written, state));
         let state = |value: &Value| digester.of_state(schema, &whole(value));
         // Only text has spellings, so in a new object nothing else counts as having moved.
@@ -77,8 +88,12 @@ impl Delivery<'_> {
         let written = Tree::sharing(self.written_tree(digester), past.applied);
         let asked = Tree::sharing(digester.of(schema, &marked(self.asked)), planned.as_ref());
         let asked = asked.as_ref();
-        let applied =
+        let mut applied =
             advance.of(Trees { written: written.as_ref(), base: past.applied, asked, ..states });
+        if advance.hands_over && reached.is_some() {
+            applied =
+                with_spellings(applied, (schema, digester), [self.written, &NULL, self.actual]);
+        }
         let planned = match path.rule.kind {
             Kind::Reveal(_) => {
                 written.filter(|it| before != actual || old.planned.as_ref() == Some(it))

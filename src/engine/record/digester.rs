@@ -202,7 +202,12 @@ impl<'a> Digester<'a> {
                         && by_index
                         && !is_marked
                         && !node.holds_one();
-                    match (&mut tree, self.name(child.config.value).filter(|_| is_named)) {
+                    let name = match child.config.value.field(NAME) {
+                        _ if !is_named => None,
+                        Value::Unknown(..) => Some(Tree::unknown().clone()),
+                        _ => self.name(child.config.value),
+                    };
+                    match (&mut tree, name) {
                         (Some(Tree::Attributes(all)), Some(name)) => {
                             _ = Arc::make_mut(all).insert(ELEMENT_NAME.into(), name)
                         }

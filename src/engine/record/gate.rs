@@ -150,7 +150,7 @@ impl Gate {
         let edited: HashSet<&str> = rows.iter().filter(is_edited).map(|row| row.key).collect();
         let admits = |row: &Row<'_, 5>| match row.unit.map(|tree| tree.is_some()) {
             [true, false, _, live, _] => !edited.contains(row.key) && !live,
-            [false, true, ..] => !edited.contains(row.key),
+            [false, true, _, live, _] => !edited.contains(row.key) && live,
             _ => true,
         };
         !base.is_some_and(Tree::has_unknown)

@@ -10,6 +10,7 @@ mod gate;
 mod older;
 mod past;
 mod path;
+mod spellings;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -35,6 +36,7 @@ use crate::value::Value;
 use advance::Evidence;
 use default_keys::with_default_keys;
 use entry::Entry;
+use spellings::with_spellings;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Salt(String);
@@ -101,9 +103,16 @@ impl Record {
     /// The record that takes `config`, and `planned` as the provider's plan for it, for applied.
     pub fn assumed(rules: &Rules<'_>, [config, planned, prior]: [&Value; 3], salt: &Salt) -> Self {
         let schema = &rules.schema;
-        let configured = with_default_keys(schema, config, prior);
+        // The stored state has the defaults of the last apply, and the plan has today's.
+        let is_known = !planned.is_null()
+            && computed_maps(schema, config).all(|name| !planned.field(name).is_unknown());
+        let configured = with_default_keys(schema, config, if is_known { planned } else { prior });
         Self::of(rules, salt, prior, |path, digester| Entry {
-            applied: digester.of(schema, &configured),
+            applied: with_spellings(
+                digester.of(schema, &configured),
+                (schema, digester),
+                [config, planned, prior],
+            ),
             planned: is_derived(schema, path, config, planned)
                 .then(|| digester.of(schema, &planned.without_unknowns()))
                 .flatten(),

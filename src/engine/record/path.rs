@@ -1,9 +1,10 @@
 //! The paths that the record follows, one by one: those of `own`, `on_removal` and `always`.
 
+use super::{Digester, Salt};
 use crate::engine::selection::Rules;
 use crate::engine::walk::site::{Compared, Shape, Site, Walk};
 use crate::policy::{Decode, Kind, Own, Rule, may_overlap};
-use crate::value::{Block, NULL, Pattern, Progress, Selector, Value};
+use crate::value::{Block, Pattern, Progress, Selector, Step, Text, Value};
 
 /// One path of one rule.
 pub struct OwnedPath<'p> {
@@ -86,11 +87,15 @@ impl<'p> OwnedPath<'p> {
         attributes.iter().cloned().map(path)
     }
 
-    /// Whether `config` has an unknown on this path.
+    /// Whether `config` has an unknown on this path, or in what identifies an element on the way.
     pub fn is_unknown_in(&self, schema: &Block, config: &Value) -> bool {
-        let root = Site::root(schema, config, &NULL, &NULL);
-        let sites = self.walk(Compared::Config).differing(&root, &self.pattern);
-        sites.iter().any(|(site, _)| site.config.value.has_unknown())
+        let tree = || Digester::new(&Salt::default(), self).of(schema, config);
+        config.has_unknown() && tree().is_some_and(|tree| tree.has_unknown())
+    }
+
+    /// Whether it leads into the top-level attribute `name`.
+    pub fn reaches(&self, name: &Text) -> bool {
+        self.pattern.progress([&Step::Attribute(name.clone())]).is_live()
     }
 
     /// What the record files this path under. It leaves out the label, so a rule can be renamed.

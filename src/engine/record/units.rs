@@ -199,7 +199,16 @@ impl Zeros {
             Cut::Indexes => {
                 indexes(unit, Tree::entries(written).len()).any(|it| self.has_moved_to(it))
             }
-            Cut::Entries => rows(unit, fit).iter().any(is_met),
+            Cut::Entries => {
+                let rows = rows(unit, fit);
+                let as_stored = same_order(
+                    rows.iter().map(|&Row { at: [written, stored, _], .. }| (written, stored)),
+                );
+                let as_live = same_order(
+                    rows.iter().map(|&Row { at: [written, _, live], .. }| (written, live)),
+                );
+                rows.iter().any(is_met) || (as_live && !as_stored)
+            }
         }
     }
 

@@ -3,10 +3,10 @@
 
 use std::collections::BTreeMap;
 
-use super::site::{Compared, Site, Walk, next_steps};
+use super::site::{Compared, Site, Walk};
 use crate::engine::edit::Unmade;
 use crate::policy::{Decode, Format, Unreadable};
-use crate::value::{Block, MAX_DEPTH, NULL, Pattern, Position, Slot, Value, prefixes};
+use crate::value::{Block, MAX_DEPTH, NULL, Pattern, Position, Slot, Step, Value, prefixes};
 
 /// A value with a list or an object in place of each text of one.
 pub struct Opened {
@@ -105,7 +105,17 @@ impl Walk<'_> {
             Some((_, Err(why))) => _ = found.unreadable.insert(at.clone(), why),
             _ => {}
         }
-        for child in self.children(site, next_steps(paths, &site.path)) {
+        let reached = Vec::from_iter(paths.iter().map(|path| (path, path.progress(&site.path))));
+        let may_name = |step: &Step| {
+            reached.iter().any(|(path, from)| {
+                let below = path.advance(*from, step);
+                below.exact || below.may_go_on()
+            })
+        };
+        if !reached.iter().any(|(_, progress)| progress.may_go_on()) {
+            return value;
+        }
+        for child in self.children(site, may_name) {
             let Some(slot) = child.path.last().map(Slot::from) else { continue };
             at.push(slot.clone());
             if let Some(part) = value.at_mut(&[slot]) {

@@ -91,9 +91,17 @@ impl<'r> Walk<'r> {
             same.entry(item).or_default().push_back(at);
         }
         let likeness = self.likeness(site);
+        let mut last = 0;
         for (at, item) in left.iter().enumerate() {
-            if let Some(partner) = same.get_mut(item).and_then(VecDeque::pop_front) {
+            // Of equal elements, one that keeps the order is meant.
+            let next = |equal: &mut VecDeque<usize>| {
+                equal
+                    .remove(equal.partition_point(|other| *other < last))
+                    .or_else(|| equal.pop_front())
+            };
+            if let Some(partner) = same.get_mut(item).and_then(next) {
                 pairs.join(at, partner);
+                last = partner;
             }
             if let Some(element) = pairs.left.get_mut(at) {
                 element.open = likeness.is_open(item, &mut likeness.path.clone());

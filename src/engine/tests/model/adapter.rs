@@ -177,6 +177,14 @@ impl Trueplan {
         }
     }
 
+    pub fn record(&self) -> String {
+        serde_json::to_string(&self.instance.history.record()).unwrap()
+    }
+
+    pub fn has_record(&self) -> bool {
+        self.instance.history != History::Absent
+    }
+
     pub fn record_is_unreadable(&self) -> bool {
         matches!(self.instance.history, History::Unreadable)
     }

@@ -13,6 +13,7 @@ pub enum Limit {
     HiddenDefaultTag,
     /// `ignore_changes` cannot be seen while the configured size is the live one. If that is out of
     /// bounds, Terraform takes the bound out of the plan and leaves a framework provider's unknowns.
+    /// A `deny` judges the bound all the same.
     IgnoredBound,
     /// The size is protected and left to a framework provider, which makes it unknown in any
     /// update. To hide the last difference would hide that unknown too.

@@ -36,8 +36,9 @@ pub enum Ending {
     Stored,
     /// The plan was empty, and the CLI stored nothing of it.
     Unstored,
-    /// It failed, or the provider dropped what it was sent.
-    Troubled,
+    /// The provider reported success, and dropped what it was sent.
+    Dropped,
+    Failed,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -67,7 +68,7 @@ pub struct Memory {
     settled: Option<[Field; 2]>,
     /// An apply of this object has failed, bypassed trueplan or left an edit unrecorded, or its
     /// record was damaged.
-    was_disturbed: bool,
+    pub was_disturbed: bool,
     /// The state as trueplan last returned it, and the places at which the provider had made it up.
     returned: Places,
     made_up: BTreeSet<Place>,
@@ -215,7 +216,7 @@ impl Memory {
         }
         let is_behind = record_survives && self.settled.as_ref() != Some(&outcome.source);
         self.was_disturbed = true;
-        self.note_arrivals(outcome, true);
+        self.note_arrivals(outcome, Ending::Stored);
         self.settled.take_if(|_| is_behind);
     }
 
@@ -225,8 +226,14 @@ impl Memory {
         let is_news = self.settled.as_ref() != Some(&outcome.source);
         let is_overtaken = is_news && seen != before;
         let is_unrecorded = is_news && ending == Ending::Unstored;
-        self.was_disturbed |= ending == Ending::Troubled || is_overtaken || is_unrecorded;
-        self.note_arrivals(outcome, ending != Ending::Troubled);
+        self.was_disturbed |=
+            matches!(ending, Ending::Dropped | Ending::Failed) || is_overtaken || is_unrecorded;
+        let applied = self.applied.clone();
+        self.note_arrivals(outcome, ending);
+        // A stored state cannot show that a computed attribute has left the configuration since.
+        if self.record != Record::Real && ending == Ending::Unstored && outcome.left_to_provider {
+            self.pass_off(&applied, |_| Some(Excuse::NoRecordYet));
+        }
         // A first record takes the configuration on trust where nothing was sent.
         if self.record != Record::Real && *ignored {
             self.pass_off(written, |_| Some(Excuse::NoRecordYet));
@@ -255,7 +262,8 @@ impl Memory {
         }
     }
 
-    fn note_arrivals(&mut self, outcome: &Outcome, went_well: bool) {
+    fn note_arrivals(&mut self, outcome: &Outcome, ending: Ending) {
+        let went_well = matches!(ending, Ending::Stored | Ending::Unstored);
         let Outcome { shape, written, built, seen, before, after, .. } = outcome;
         let was_sent = went_well && !outcome.ignored;
         if was_sent {
@@ -264,16 +272,25 @@ impl Memory {
             self.also_applied.push(self.applied.clone());
         }
         let has_arrived = |place: Place| match place {
-            _ if outcome.left_to_provider => !outcome.ignored,
+            _ if outcome.left_to_provider => !outcome.ignored && ending != Ending::Failed,
             Place::Order if was_sent => true,
             Place::Value(key) if was_sent && *shape == Shape::List => {
                 let counts = self.merged_counts(key, built, [seen, before]);
                 counts.contains(&after.count(key)) || seen.agrees(built, place)
             }
-            Place::Order => after.at(place) == built.at(place),
+            // An owner's elements may stand between the configured ones.
+            Place::Order => {
+                after.at(place) == built.at(place)
+                    || (after != before
+                        && after.agrees(built, place)
+                        && built.at(place).chars().all(|key| after.count(key) == built.count(key)))
+            }
             // A host is not taken out of a block that is missing.
             Place::Host(key, _) if built.has(key) && !after.has(key) && !seen.has(key) => false,
-            _ => after.agrees(built, place) || (went_well && seen.agrees(built, place)),
+            _ => {
+                after.agrees(built, place)
+                    || (ending != Ending::Failed && seen.agrees(built, place))
+            }
         };
         for place in
             self.applied.differences(written).filter(|at| has_arrived(*at)).collect::<Vec<_>>()

@@ -123,6 +123,9 @@ fn keep_the_promises(seeds: &[u64]) -> Tally {
     }
     let stories = shortest.into_values().collect::<Vec<_>>().join("\n");
     println!("{tally}");
-    assert!(failed.is_empty(), "the seeds {failed:?} fail. The shortest of each kind:\n\n{stories}");
+    assert!(
+        failed.is_empty(),
+        "the seeds {failed:?} fail. The shortest of each kind:\n\n{stories}"
+    );
     tally
 }

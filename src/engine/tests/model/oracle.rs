@@ -4,7 +4,7 @@ use super::excuses::Excuse;
 use super::limits::protects_unknown;
 use super::memory::{Memory, Outcome, Record};
 use super::object::{Attr, Entry, HOSTS, Shape, Subject, UNUSED};
-use super::places::{Place, Places};
+use super::places::{INHERITED, Place, Places};
 use super::policy::{OWNED_KEY, PROTECTED_KEY, Protect, Rule, is_wanted};
 use super::world::World;
 
@@ -66,7 +66,11 @@ impl<'a> Case<'a> {
     pub fn fate(&self, place: Place) -> Fate {
         let (memory, unit) = (self.memory, self.unit(place));
         // An edit waits while `ignore_changes` holds it back.
-        let is_edited = |at: &Place| !self.outcome.ignored && memory.is_edited(self.written, *at);
+        let is_edited = |at: &Place| {
+            !self.outcome.ignored
+                && memory.is_edited(self.written, *at)
+                && !self.only_changes_source(*at)
+        };
         let edited = Vec::from_iter(unit.iter().copied().filter(is_edited));
         let is_moved = unit.iter().any(|at| self.is_moved(*at));
         let bar = match () {
@@ -87,6 +91,13 @@ impl<'a> Case<'a> {
             None => return Fate::KeptIfSure,
         };
         excuse.filter(|_| bar.is_none()).map_or(Fate::Plain(because), Fate::Excused)
+    }
+
+    /// Whether a tag has gone between the configured and the default ones, and the rule owns their sum.
+    fn only_changes_source(&self, place: Place) -> bool {
+        let [applied, written] =
+            [&self.memory.applied, self.written].map(|it| it.at(place).trim_end_matches(INHERITED));
+        applied == written && self.rules().any(|rule| rule == Rule::WholeAndDerived)
     }
 
     fn is_moved(&self, place: Place) -> bool {

@@ -52,7 +52,8 @@ impl World {
         self.memories.iter_mut().zip(&at_plan).for_each(|(memory, it)| memory.note_plan(it));
         let is_unedited =
             |(memory, outcome): (&Memory, &Outcome)| memory.is_unedited(&outcome.source);
-        let only_drift = self.memories.iter().zip(&at_plan).all(is_unedited);
+        let only_drift =
+            self.memories.iter().zip(&at_plan).all(is_unedited) && !self.looks_caught_up(&at_plan);
         let is_hidden = only_drift && plan.action < plans.plain_action;
         tally.check(
             Property::DriftNeedsNoRecord,
@@ -139,18 +140,29 @@ impl World {
             self.memories.iter().zip(&outcomes).any(|(memory, it)| memory.applied != it.written);
         // An empty plan with an unknown, which `ignore_changes` can make, has no record to store.
         let stores_nothing = plan.action == Action::None && open.config != resolved.config;
-        let is_dropped =
-            run.plain_overrides && self.provider.last.is_none() && !plan.is_record_only;
+        // Nor has an object without a record anything that a later one could replace.
+        let is_dropped = (run.plain_overrides || !self.trueplan.has_record())
+            && self.provider.last.is_none()
+            && !plan.is_record_only;
+        let is_behind = was_edited || self.memories.iter().any(|memory| memory.was_disturbed);
         self.note_apply(&outcomes, stores_nothing || is_dropped);
         if run.meanwhile.is_none() {
             self.check_state(tally)?;
         }
         let is_calm = run.meanwhile.is_none() && self.provider.trouble().is_none();
-        if is_calm && !run.destroy && self.plans_again && !(stores_nothing && was_edited) {
+        if is_calm && !run.destroy && self.plans_again && !(stores_nothing && is_behind) {
             let resource = Resource { force_replace: false, ..resolved };
             self.check_next_plan(twin, &resource, was_edited, tally)?;
         }
         Ok(())
+    }
+
+    /// Without a real record, a live value that has come to be the configured one looks like an edit to it.
+    fn looks_caught_up(&self, at_plan: &[Outcome; 4]) -> bool {
+        let (main, stored) = (Attr::Main as usize, self.trueplan.state());
+        self.memories[main].record != Record::Real
+            && at_plan[main].seen == at_plan[main].built
+            && stored.is_some_and(|it| it[Attr::Main] != self.config[Attr::Main])
     }
 
     /// Returns whether an owner's value had to be kept against the plain plan.
@@ -202,7 +214,8 @@ impl World {
 
     pub fn note_apply(&mut self, outcomes: &[Outcome; 4], stores_nothing: bool) {
         let ending = match self.provider.trouble() {
-            Some(_) => Ending::Troubled,
+            Some(Mishap::Drops) => Ending::Dropped,
+            Some(_) => Ending::Failed,
             None if stores_nothing => Ending::Unstored,
             None => Ending::Stored,
         };

@@ -25,6 +25,9 @@ pub fn tell(title: &str, history: &History) -> String {
             }
         }
         shown = now;
+        if std::env::var_os("TRUEPLAN_MODEL_RECORDS").is_some() {
+            writeln!(text, "    record {}", world.trueplan.record()).unwrap();
+        }
         if let Err(Fault { property, detail }) = result {
             writeln!(text, "breaks {property:?}: {detail}").unwrap();
             break;

@@ -192,6 +192,9 @@ impl Codec {
                 }
                 let parts = self.parts.iter().cloned().zip([entry.key, entry.value, entry.port]);
                 let part = |(name, letter): (Text, char)| match &*name {
+                    "hosts" if letter == UNKNOWN => {
+                        (name, Value::unknown(Type::Set(Type::String.into())))
+                    }
                     "hosts" => {
                         let hosts = Arc::new(entry.hosts().map(leaf).collect());
                         (name, Value::Seq(SeqKind::Set(Type::String), hosts))

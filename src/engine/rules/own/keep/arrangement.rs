@@ -57,7 +57,9 @@ impl<'p> Keeper<'_, '_, 'p> {
         let (ours, live) = (list.side(self.walk.compared).value, list.prior.value);
         let repeats =
             |list: &Value| HashSet::<_>::from_iter(list.items()).len() < list.items().len();
-        (repeats(ours) || repeats(live))
+        (repeats(ours)
+            || repeats(live)
+            || HashSet::<_>::from_iter(past.keys()).len() < past.keys().count())
             && !live.children().any(Value::is_container)
             && (past.is_in_doubt() || !past.keys().eq(self.digester.member_keys(ours)))
     }

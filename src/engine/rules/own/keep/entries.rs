@@ -75,7 +75,7 @@ impl<'p> Keeper<'_, '_, 'p> {
                     self.visit_by_index([site, child], [past, its_past], below, setter, by_index)
                 }
                 (true, true) => self.visit(child, below, its_past, setter),
-                (true, false) if child.doubtful && !elements => {
+                (true, false) if child.doubtful && !(elements && named) => {
                     self.visit(child, below, its_past, setter)
                 }
                 (true, false) if decides && named && !elements => {

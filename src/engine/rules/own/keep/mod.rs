@@ -162,6 +162,10 @@ impl<'p> Keeper<'_, '_, 'p> {
             _ => (past, setter),
         };
         let go_on = match (self.walk.compared, setter) {
+            // It is not known yet which live element this is in, and so what its owner has added.
+            (Compared::Config, _) if site.doubtful && progress.exact => {
+                self.configured(site, true, past)
+            }
             (Compared::Config, _) => self.configured(site, owned, past),
             (Compared::Planned, Setter::Configuration) => self.unconfigured(site, owned, past),
             (Compared::Planned, _) => self.derived(site, owned, past, setter),

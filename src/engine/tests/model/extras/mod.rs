@@ -11,6 +11,7 @@ pub use removal::Removal;
 use super::adapter::Plan;
 use super::checks::{Fault, Plans, Property};
 use super::history::Run;
+use super::limits::Limit;
 use super::object::{Attr, Field, Object};
 use super::plain::{Action, Plain, Resource};
 use super::policy::Extra;
@@ -29,8 +30,12 @@ impl World {
             .then(|| self.config[Attr::Main].clone());
         let plan = tally.accepted(refreshed.plan(&open, &mut self.provider))?;
         let (property, ways) = self.ways(extra, &twin, &open, &resolved);
-        if plan.denied {
-            return self.check_denial(&plan, run, &twin, &ways, tally);
+        let limit = self.limit_on_emptiness(extra);
+        limit.into_iter().for_each(|it| tally.note(Event::Limited(it)));
+        if plan.denied && limit == Some(Limit::IgnoredBound) {
+            return Ok(());
+        } else if plan.denied {
+            return self.check_verdict(&plan, run, &twin, &ways, true, tally);
         }
         if extra == Extra::OnCreate && matches!(plan.action, Action::Create | Action::Replace) {
             let is_open = plan.planned.as_ref().unwrap()[Attr::Version] == Field::Unknown;
@@ -40,8 +45,6 @@ impl World {
             })?;
         }
 
-        let limit = self.limit_on_emptiness(extra);
-        limit.into_iter().for_each(|it| tally.note(Event::Limited(it)));
         let seen = self.provider.live.clone();
         if let Some((attr, change)) = run.meanwhile {
             self.change_outside(attr, change);
@@ -63,7 +66,7 @@ impl World {
             let in_time = self.provider.last.is_none();
             tally
                 .check(Property::DenyFires, false, in_time, || "it came after the apply".into())?;
-            return self.check_denial(&plan, run, &twin, &ways, tally);
+            return self.check_verdict(&plan, run, &twin, &ways, true, tally);
         }
 
         let ends = |(twin, way): &(Plain, Way)| {
@@ -89,8 +92,9 @@ impl World {
             tally.note(Event::Excused(*excuse));
         }
         if seen == before {
-            let due = self.due(&plan, &twin, &taken.unwrap().1);
-            tally.check_deny(&self.plans(&plan, run, &twin), due.as_ref(), false)?;
+            // An apply that failed may have gone any of several ways.
+            let ways = Vec::from_iter(endings.iter().filter(fits).map(|(_, way)| way.clone()));
+            self.check_verdict(&plan, run, &twin, &ways, false, tally)?;
         }
 
         let stores_nothing = plan.action == Action::None && open.config != resolved.config;
@@ -139,18 +143,19 @@ impl World {
         Some(due)
     }
 
-    /// One of the `ways` must give the `deny` its reason.
-    fn check_denial(
+    /// One of the `ways` must give the `deny` its reason, or none if it has not `denied`.
+    fn check_verdict(
         &self,
         plan: &Plan,
         run: Run,
         twin: &Plain,
         ways: &[Way],
+        denied: bool,
         tally: &mut Tally,
     ) -> Result<(), Fault> {
         let plans = self.plans(plan, run, twin);
         let check = |way, tally: &mut Tally| {
-            tally.check_deny(&plans, self.due(plan, twin, way).as_ref(), true)
+            tally.check_deny(&plans, self.due(plan, twin, way).as_ref(), denied)
         };
         let way = ways.iter().find(|way| check(way, &mut Tally::default()).is_ok());
         check(way.unwrap_or(&ways[0]), tally)
