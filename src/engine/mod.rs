@@ -47,6 +47,8 @@ pub use selection::Rules;
 pub use terraform::proposed::{as_config, proposed};
 pub use terraform::validity::is_compatible;
 pub use terraform::written::{Ignorable, Validated};
+pub use walk::branch::Branch;
+pub use walk::diff::{Diff, diff};
 
 use std::pin::pin;
 use std::task::{Context, Poll, Waker};

@@ -94,7 +94,7 @@ impl Private {
     }
 
     /// `call` as the provider is to get it, and the share that it held.
-    pub fn strip(call: &Call) -> Result<(Call, Self)> {
+    pub fn strip(call: Call) -> Result<(Call, Self)> {
         let (message, mut splice, mut first) = (call.message()?, Splice::default(), None);
         for &number in fields(call.method).0 {
             let bytes = field(&message, number);

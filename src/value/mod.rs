@@ -38,7 +38,7 @@ pub type Text = Arc<str>;
 pub enum Value {
     Null(Type),
     /// Carries the whole msgpack extension, which may hold refinements; empty for a plain unknown.
-    Unknown(Type, Arc<[u8]>),
+    Unknown(Type, Arc<Vec<u8>>),
     Bool(bool),
     Number(Number),
     String(Text),

@@ -57,7 +57,7 @@ fn decode_value(input: &mut &[u8], ty: &Type, depth: usize) -> Result<Value, Val
         (FixExt1 | FixExt2 | FixExt4 | FixExt8 | FixExt16 | Ext8 | Ext16 | Ext32, _) => {
             let size = read::read_ext_meta(input).map_err(|_| mismatch(ty))?.size;
             take(input, size, ty)?;
-            Ok(Value::Unknown(ty.clone(), consumed(start, input).into()))
+            Ok(Value::Unknown(ty.clone(), consumed(start, input).to_vec().into()))
         }
         (_, Type::Bool) => read::read_bool(input).map(Value::Bool).map_err(|_| mismatch(ty)),
         (_, Type::String) => decode_str(input, ty).map(Value::from),

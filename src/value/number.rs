@@ -32,6 +32,7 @@ struct Other {
     /// The same number, if it is whole and fits.
     whole: Option<i64>,
     wire: Option<Box<[u8]>>,
+    spelling: Option<Box<str>>,
 }
 
 impl Number {
@@ -48,7 +49,12 @@ impl Number {
         let decimal = decimal.normalized();
         match decimal.is_integer().then(|| decimal.to_i64()).flatten() {
             Some(whole) => Self(Form::Whole(whole)),
-            None => Self(Form::Other(Arc::new(Other { decimal, whole: None, wire: None }))),
+            None => Self(Form::Other(Arc::new(Other {
+                decimal,
+                whole: None,
+                wire: None,
+                spelling: None,
+            }))),
         }
     }
 
@@ -90,7 +96,33 @@ impl Number {
 
     pub(super) fn with_wire(self, wire: &[u8]) -> Self {
         let (decimal, whole) = (self.decimal(), self.to_i64());
-        Self(Form::Other(Arc::new(Other { decimal, whole, wire: Some(wire.into()) })))
+        Self(Form::Other(Arc::new(Other {
+            decimal,
+            whole,
+            wire: Some(wire.into()),
+            spelling: None,
+        })))
+    }
+
+    /// How a document writes it, if that is not as it is displayed: `3.10`, for one.
+    pub fn spelling(&self) -> Option<&str> {
+        match &self.0 {
+            Form::Whole(_) => None,
+            Form::Other(other) => other.spelling.as_deref(),
+        }
+    }
+
+    pub fn spelled(self, text: &str) -> Self {
+        if self.to_string() == text {
+            return self;
+        }
+        let (decimal, whole) = (self.decimal(), self.to_i64());
+        Self(Form::Other(Arc::new(Other {
+            decimal,
+            whole,
+            wire: None,
+            spelling: Some(text.into()),
+        })))
     }
 }
 

@@ -19,7 +19,7 @@ pub enum Type {
     List(Arc<Type>),
     Set(Arc<Type>),
     Map(Arc<Type>),
-    Tuple(Arc<[Type]>),
+    Tuple(Arc<Vec<Type>>),
     Object(Arc<BTreeMap<Text, Type>>),
 }
 
@@ -103,9 +103,9 @@ impl Type {
             "list" => Self::List(Self::read(inner)?.into()),
             "set" => Self::Set(Self::read(inner)?.into()),
             "map" => Self::Map(Self::read(inner)?.into()),
-            "tuple" => {
-                Self::Tuple(inner.as_array()?.iter().map(Self::read).collect::<Option<_>>()?)
-            }
+            "tuple" => Self::Tuple(Arc::new(
+                inner.as_array()?.iter().map(Self::read).collect::<Option<_>>()?,
+            )),
             "object" => {
                 let field =
                     |(name, ty): (&String, _)| Some((name.as_str().into(), Self::read(ty)?));

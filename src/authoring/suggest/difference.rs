@@ -6,7 +6,8 @@ use super::View;
 use super::naming::Naming;
 use super::place::{Part, Path, Place};
 use super::words::{IDENTITIES, METADATA};
-use crate::value::{NULL, Node, Sort, Text, Value};
+use crate::engine::{Branch, Diff, diff};
+use crate::value::{NULL, Node, Sort, Step, Text, Value};
 
 /// What each party has at one place.
 #[derive(Clone, Copy)]
@@ -156,96 +157,98 @@ pub fn disputed(value: &Value) -> Option<&Value> {
     mark.starts_with('\0').then_some(scalar)
 }
 
+/// Follows the engine's differences for as long as a rule could name them.
 fn walk<'a>(here: Difference<'a>, naming: &Naming, found: &mut Vec<Difference<'a>>) {
-    let Sides { prior, config, planned, .. } = here.values;
+    let (Sides { prior, config, planned, .. }, node) = (here.values, here.node);
     // A provider gives an element the computed values of the one that was at its index.
-    let is_carried_over = here.is_shifted && config.is_null() && here.node.is_computed();
-    if prior == planned || here.node.write_only || is_carried_over {
+    if here.is_shifted && config.is_null() && node.is_computed() {
         return;
     }
-    let has_keys = here.node.sort() == Sort::Map
+    let has_objects = prior.item(0).is_container();
+    let is_single = node.holds_one() && !prior.is_set();
+    let key = (has_objects && !is_single).then(|| identity(&here, naming)).flatten();
+    let (differing, is_reordered) = match diff(node, [prior, planned], key.as_ref()) {
+        Diff::Same => return,
+        Diff::Whole => return whole(here, naming, found),
+        Diff::Parts { differing, is_reordered } => (differing, is_reordered),
+    };
+    let has_keys = node.sort() == Sort::Map
         || here.place.names.last().is_some_and(|name| METADATA.is_in(name));
-    match (prior, planned) {
-        _ if prior.is_empty() && planned.is_empty() => found.push(here),
+    let has_fields = matches!([prior, planned], [Value::Map(..), Value::Map(..)])
+        || (has_keys && prior.items().is_empty() && planned.items().is_empty());
+    match (key, differing.as_slice()) {
         _ if [prior, planned].into_iter().any(|value| disputed(value).is_some()) => {
             found.push(here)
         }
-        (Value::Map(..), Value::Map(..)) => fields(&here, naming, found),
-        (Value::Map(..), Value::Null(_)) | (Value::Null(_), Value::Map(..)) if has_keys => {
-            fields(&here, naming, found);
+        _ if has_fields => {
+            for name in differing.iter().filter_map(|branch| branch.step.name()) {
+                walk(here.field(name, naming), naming, found);
+            }
         }
-        // An object can be filled in part.
-        (Value::Map(..), _) if here.is_made_unknown() && here.node.has_fixed_names() => {
-            fields(&here, naming, found);
+        (Some(key), _) => {
+            paired(&here, &key, differing, naming, found);
+            if is_reordered {
+                let mut order = Difference { subject: Subject::Order(key.clone()), ..here.clone() };
+                order.place.match_by.push(here.place.paired_by(&key));
+                found.push(order);
+            }
         }
-        (Value::Seq(_, items), _)
-            if here.is_made_unknown()
-                && (items.len() == 1 && !prior.is_set())
-                && here.node.item(0).has_fixed_names() =>
+        // Where several elements differ, they may only have moved, so positions prove nothing.
+        (None, [Branch { step: Step::Element { index, .. }, .. }])
+            if has_objects && !prior.is_set() && prior.items().len() == planned.items().len() =>
+        {
+            walk(here.item(*index), naming, found);
+        }
+        (None, _) => found.push(here),
+    }
+}
+
+/// An object that the provider makes unknown can be filled in part.
+fn whole<'a>(here: Difference<'a>, naming: &Naming, found: &mut Vec<Difference<'a>>) {
+    let (prior, node) = (here.values.prior, here.node);
+    match prior {
+        _ if !here.is_made_unknown() || disputed(prior).is_some() => found.push(here),
+        Value::Map(_, fields) if node.has_fixed_names() => {
+            fields.keys().for_each(|name| walk(here.field(name, naming), naming, found));
+        }
+        Value::Seq(_, items)
+            if items.len() == 1 && !prior.is_set() && node.item(0).has_fixed_names() =>
         {
             walk(here.item(0), naming, found);
         }
-        _ if !planned.is_unknown() && prior.item(0).is_container() => elements(here, naming, found),
         _ => found.push(here),
     }
 }
 
-fn fields<'a>(here: &Difference<'a>, naming: &Naming, found: &mut Vec<Difference<'a>>) {
-    let Sides { prior, planned, .. } = here.values;
-    let names: BTreeSet<&Text> = prior.fields().keys().chain(planned.fields().keys()).collect();
-    let differs = |name: &&Text| planned.is_unknown() || prior.field(name) != planned.field(name);
-    for name in names.into_iter().filter(differs) {
-        walk(here.field(name, naming), naming, found);
-    }
-}
-
-fn elements<'a>(here: Difference<'a>, naming: &Naming, found: &mut Vec<Difference<'a>>) {
-    let Sides { prior, planned, .. } = here.values;
-    let single = here.node.holds_one() && !prior.is_set();
-    if let Some(key) = identity(&here, naming).filter(|_| !single) {
-        return paired(here, key, naming, found);
-    }
-    // Where several elements differ, they may only have moved, so positions prove nothing.
-    let mut differing = (0..prior.items().len()).filter(|at| prior.item(*at) != planned.item(*at));
-    match (differing.next(), differing.next()) {
-        (Some(at), None) if !prior.is_set() && prior.items().len() == planned.items().len() => {
-            walk(here.item(at), naming, found);
-        }
-        _ => found.push(here),
-    }
-}
-
-/// Goes through the elements of a list or set, which their attribute `key` tells apart.
-fn paired<'a>(here: Difference<'a>, key: Text, naming: &Naming, found: &mut Vec<Difference<'a>>) {
-    let Sides { prior, planned, .. } = here.values;
-    let names = |list: &'a Value| list.items().iter().filter_map(|item| item.field(&key).to_text());
+/// Goes through the `differing` elements of a list or set, which their attribute `key` tells apart.
+fn paired<'a>(
+    here: &Difference<'a>,
+    key: &Text,
+    mut differing: Vec<Branch<'_>>,
+    naming: &Naming,
+    found: &mut Vec<Difference<'a>>,
+) {
+    let names = |list: &'a Value| list.items().iter().filter_map(|item| item.field(key).to_text());
     let lists: [HashMap<Text, &Value>; 5] =
         here.values.all().map(|list| names(list).zip(list.items()).collect());
-    let sides = |name: &Text| {
-        Sides::of(lists.each_ref().map(|list| list.get(name).copied().unwrap_or(&NULL)))
-    };
-    let new = names(planned).enumerate().filter(|(_, name)| sides(name).prior.is_null());
-    for (index, name) in names(prior).enumerate().chain(new) {
-        let (values, node) = (sides(&name), here.node.item(index));
+    differing.sort_by_key(|branch| (!branch.prior.present, branch.prior.index()));
+    for Branch { step, prior, planned, .. } in differing {
+        let Step::Element { index, identity: Some(name) } = step else { continue };
+        let values =
+            Sides::of(lists.each_ref().map(|list| list.get(&name).copied().unwrap_or(&NULL)));
+        let node = here.node.item(index);
         let mut place = Place { element: Some(name.clone()), ..here.place.clone() };
-        place.match_by.push(here.place.paired_by(&key));
-        if values.prior.is_null() || values.planned.is_null() {
+        place.match_by.push(here.place.paired_by(key));
+        if prior.present && planned.present {
+            let shown = naming.shows(&name, node).then_some(name);
+            let mut element = here.below(place.down(Part::Element(shown)), node, values);
+            element.is_shifted |= !here.values.prior.is_set() && prior.index() != planned.index();
+            walk(element, naming, found);
+        } else {
             place.keys.push(name);
             let subject = Subject::Element(key.clone());
             found.push(Difference { subject, ..here.below(place, node, values) });
-        } else {
-            let shown = naming.shows(&name, node).then_some(name);
-            let mut element = here.below(place.down(Part::Element(shown)), node, values);
-            element.is_shifted |=
-                !prior.is_set() && !std::ptr::eq(planned.item(index), values.planned);
-            walk(element, naming, found);
         }
-    }
-    let stays = |name: &Text| !sides(name).prior.is_null() && !sides(name).planned.is_null();
-    if !prior.is_set() && !names(prior).filter(stays).eq(names(planned).filter(stays)) {
-        let mut order = Difference { subject: Subject::Order(key.clone()), ..here.clone() };
-        order.place.match_by.push(here.place.paired_by(&key));
-        found.push(order);
     }
 }
 

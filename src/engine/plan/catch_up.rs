@@ -77,7 +77,7 @@ impl<'p, P: Provider> Planner<'_, 'p, P> {
                     && is_within(past.applied, next)
                     && !past.is(next);
                 match only_grows {
-                    true => digester.counts_empty && self.owns_computed_map(path.rule, written),
+                    true => digester.is_exact && self.owns_computed_map(path.rule, written),
                     false => {
                         now != digester.without_default_keys(past.applied) && next != past.applied
                     }

@@ -224,7 +224,6 @@ impl Advance {
             is_left_to_provider: trees.written.is_none_or(Tree::is_mark)
                 && self.evidence == Evidence::Success,
             needs_no_change: self.needs_no_change(trees) && !self.reveals,
-            has_others: any(&|_, [written, .., actual, _]| actual && !written),
             spellings: if has_landed { spellings(&rows) } else { Vec::new() },
             lacks_new: any(&|_, [written, base, .., actual, _]| written && !base && !actual),
             lost_deleted: any(&|_, [written, base, .., actual, _]| base && !written && !actual),
@@ -268,10 +267,8 @@ impl Advance {
     fn written(&self, row: &Row<'_, 7>, trees: Trees<'_>, all: &Collection<'_>) -> Option<Tree> {
         let Trees { written, base, actual, .. } = trees;
         let is_keyless = row.key.is_empty();
-        let is_as_none = all.needs_no_change
-            && !all.has_others
-            && written.is_some_and(Tree::is_mark)
-            && actual.is_none();
+        let is_as_none =
+            all.needs_no_change && written.is_some_and(Tree::is_empty) && actual.is_none();
         if written == base || is_as_none || (is_keyless && all.shows_asked) {
             return written.cloned();
         }
@@ -300,7 +297,9 @@ impl Advance {
                 }
             }
             (_, None) => None,
-            (Some(base), Some(live)) if all.needs_no_change && base.is_mark() && live.is_mark() => {
+            (Some(base), Some(live))
+                if all.needs_no_change && base.is_empty() && live.is_empty() =>
+            {
                 None
             }
             // What is in it may have gone, and `own` may have kept it for what an owner put there.
@@ -392,10 +391,8 @@ struct Collection<'t> {
     spellings: Vec<&'t Tree>,
     /// None is written, so those that the provider plans are its own.
     is_left_to_provider: bool,
-    /// The provider found nothing to do, so to it an entry that holds nothing is the same as none.
+    /// The provider found nothing to do, so to it an empty entry is the same as none.
     needs_no_change: bool,
-    /// One that is live is not written, and may be the provider's spelling of one that is.
-    has_others: bool,
     /// One that is newly written is not live.
     lacks_new: bool,
     /// One that has left the configuration is not live as it was written.

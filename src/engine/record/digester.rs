@@ -33,8 +33,11 @@ enum Extent {
 pub struct Digester<'a> {
     /// Which values of an attribute count as unset.
     is_unset: fn(&Value) -> bool,
-    /// Whether an entry on the way that holds nothing, and a null in a document, get a mark.
-    pub counts_empty: bool,
+    /// Whether an entry on the way that holds nothing and a null in a document get a mark, and the
+    /// type of a member and the spelling of a number count. Before version 3 none did.
+    pub is_exact: bool,
+    /// Whether the spelling of a number in a document counts. A provider may store another.
+    spells: bool,
     salt: &'a Salt,
     pub path: &'a OwnedPath<'a>,
     walk: Walk<'a>,
@@ -43,7 +46,7 @@ pub struct Digester<'a> {
 impl<'a> Digester<'a> {
     pub fn new(salt: &'a Salt, path: &'a OwnedPath<'a>) -> Self {
         let walk = path.walk(Compared::Config);
-        Self { is_unset: Value::is_null, counts_empty: true, salt, path, walk }
+        Self { is_unset: Value::is_null, is_exact: true, spells: true, salt, path, walk }
     }
 
     /// What the record holds of a whole configuration.
@@ -82,12 +85,12 @@ impl<'a> Digester<'a> {
     }
 
     pub fn for_states(&self) -> Self {
-        Self { is_unset: Value::is_empty, ..*self }
+        Self { is_unset: Value::is_empty, spells: false, ..*self }
     }
 
     /// What stays the same of a state however Terraform and the SDKs pass it on.
     pub fn gist(&self, schema: &Block, state: &Value) -> Option<Tree> {
-        Self { is_unset: Value::is_zero, counts_empty: false, ..*self }.of(schema, state)
+        Self { is_unset: Value::is_zero, is_exact: false, ..*self }.of(schema, state)
     }
 
     /// The keys of the elements of a list of plain values.
@@ -96,7 +99,9 @@ impl<'a> Digester<'a> {
     }
 
     fn member_key(&self, member: &Value) -> Token {
-        member.to_text().map(|text| self.digest("key", &text)).unwrap_or_default()
+        // A document may have both `80` and `"80"`.
+        let kind = if self.is_exact && member.as_str().is_none() { "plain key" } else { "key" };
+        member.to_text().map(|text| self.digest(kind, &text)).unwrap_or_default()
     }
 
     pub fn whole(&self, site: &Site<'_>, value: &Value) -> Option<Tree> {
@@ -217,8 +222,7 @@ impl<'a> Digester<'a> {
                         }
                         _ => {}
                     }
-                    let is_hollow =
-                        self.counts_empty && !by_index && child.config.value.is_container();
+                    let is_hollow = self.is_exact && !by_index && child.config.value.is_container();
                     let mark = if is_marked && is_there {
                         Some(self.mark(child.config.value))
                     } else {
@@ -243,21 +247,25 @@ impl<'a> Digester<'a> {
     /// Whether `entry` counts as configured. Terraform takes a key whose value is null for unset,
     /// but a document has it all the same.
     pub fn is_there(&self, entry: &Site<'_>) -> bool {
-        let counts =
-            || entry.is_element() || (self.counts_empty && self.walk.is_in_document(entry));
+        let counts = || entry.is_element() || (self.is_exact && self.walk.is_in_document(entry));
         entry.config.present && (!entry.config.value.is_null() || counts())
     }
 
     /// The tree of an entry whose `value` holds nothing.
     pub fn mark(&self, value: &Value) -> Tree {
-        match self.counts_empty && !self.path.elements && value.is_container() {
+        match self.is_exact && value.is_container() {
             true => Tree::empty(matches!(value, Value::Seq(..))),
             false => Tree::bare(),
         }
     }
 
     pub fn leaf(&self, value: &Value) -> Tree {
-        Tree::Leaf(self.digest(value.ty().name(), &value.to_text().unwrap_or_default()))
+        let spelling = match value {
+            Value::Number(number) if self.spells && self.is_exact => number.spelling(),
+            _ => None,
+        };
+        let text = value.to_text().unwrap_or_default();
+        Tree::Leaf(self.digest(value.ty().name(), spelling.unwrap_or(&text)))
     }
 
     pub fn digest(&self, kind: &str, text: &str) -> Token {

@@ -37,9 +37,9 @@ pub struct Entry {
     /// An edit to the live value is in it, but the update that was to record that has not been applied.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub unconfirmed: bool,
-    /// See [`Digester::counts_empty`]. Before version 3 no tree did.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub counts_empty: bool,
+    /// See [`Digester::is_exact`].
+    #[serde(rename = "counts_empty", skip_serializing_if = "std::ops::Not::not")]
+    pub is_exact: bool,
     /// A digest of the bounds of each `clamp` on this path, as they were after that apply.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub bounds: Vec<Token>,
@@ -51,7 +51,7 @@ pub struct Entry {
 impl Entry {
     /// That of a path on which nothing is written.
     pub fn new() -> Self {
-        Self { counts_empty: true, ..Self::default() }
+        Self { is_exact: true, ..Self::default() }
     }
 
     pub fn missing() -> Self {

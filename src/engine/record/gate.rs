@@ -22,13 +22,13 @@ pub struct Gate {
     /// Only the presence of an entry is owned.
     elements: bool,
     /// The ledger has the entries that hold nothing, too.
-    counts_empty: bool,
+    is_exact: bool,
 }
 
 impl Gate {
     pub fn new(digester: &Digester<'_>, basis: Basis, derived: bool, elements: bool) -> Self {
-        let (zeros, counts_empty) = (Zeros::new(digester), digester.counts_empty);
-        Self { zeros, basis, derived, elements, counts_empty }
+        let (zeros, is_exact) = (Zeros::new(digester), digester.is_exact);
+        Self { zeros, basis, derived, elements, is_exact }
     }
 
     pub fn admits(&self, unit @ [before, after, base, ..]: Rewrite<'_>) -> bool {
@@ -78,9 +78,7 @@ impl Gate {
         let (keyless, keyed): (Vec<_>, Vec<_>) = rows.iter().partition(|row| row.key.is_empty());
         let admits = |row: &&Row<'_, 5>| match row.unit {
             [Some(_), None, None, ..] => false,
-            [None, Some(_), Some(base), ..] if base.is_mark() => {
-                !self.counts_empty && !self.elements
-            }
+            [None, Some(_), Some(base), ..] if base.is_mark() => !self.is_exact && !self.elements,
             [None, Some(_), None, ..] => true,
             unit => self.admits(unit),
         };

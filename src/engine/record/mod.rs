@@ -306,7 +306,7 @@ impl Record {
 
     pub(super) fn digester<'a>(&'a self, path: &'a OwnedPath<'a>) -> Digester<'a> {
         let mut digester = Digester::new(&self.salt, path);
-        digester.counts_empty = self.paths.get(&path.name()).is_none_or(|it| it.counts_empty);
+        digester.is_exact = self.paths.get(&path.name()).is_none_or(|it| it.is_exact);
         digester
     }
 
@@ -346,9 +346,8 @@ impl Record {
     pub fn as_version_2(&self) -> Self {
         let older = |entry: &Entry| {
             let mut trees = [&entry.applied, &entry.planned].into_iter().flatten();
-            let counts_empty =
-                trees.any(|tree| serde_json::to_string(tree).unwrap().contains("[]"));
-            Entry { counts_empty, ..entry.clone() }
+            let is_exact = trees.any(|tree| serde_json::to_string(tree).unwrap().contains("[]"));
+            Entry { is_exact, ..entry.clone() }
         };
         let paths = self.paths.iter().filter(|(name, _)| !name.starts_with("text of "));
         let paths = paths.map(|(name, entry)| (name.clone(), older(entry))).collect();

@@ -143,6 +143,10 @@ impl Tree {
         Self::Leaf(if is_list { "[]" } else { "{}" }.into())
     }
 
+    pub fn is_empty(&self) -> bool {
+        [true, false].map(Self::empty).contains(self)
+    }
+
     /// Whether this is [bare](Self::bare), [hollow](Self::hollow) or [empty](Self::empty).
     pub fn is_mark(&self) -> bool {
         match self {

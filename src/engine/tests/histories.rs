@@ -175,3 +175,144 @@ fn a_removal_is_asked_for_after_a_dropped_edit() {
         says Replace
     ");
 }
+
+#[test]
+fn a_respelled_member_that_was_taken_on_trust_can_be_deleted() {
+    for first in ["adopt groups: [A, b]", "ignore groups\napply groups: [A, b]\nignore"] {
+        tell("elements = [groups]", &format!("
+            direct groups: [A, b]
+            live groups: [a, b, x]
+            direct groups: [A, b, x]
+            {first}
+            apply groups: [b]
+            is groups: [b, x]
+        "));
+    }
+}
+
+#[test]
+fn adopt_goes_by_the_default_tags_of_today() {
+    for own in ["attributes = [tags]", "attributes = [tags, tags_all]"] {
+        tell(own, "
+            apply tags: {a: p, b: q}
+            defaults tags: {a: p}
+            adopt tags: {b: q}
+            defaults
+            apply tags: {b: q}
+            is tags_all: {b: q}
+        ");
+        tell(own, "
+            defaults tags: {a: p}
+            apply tags: {b: q}
+            defaults
+            adopt tags: {b: q}
+            apply tags: {b: q}
+            is tags_all: {a: p, b: q}
+        ");
+    }
+}
+
+#[test]
+fn of_equal_strings_the_one_that_keeps_the_order_is_meant() {
+    tell("elements = [hosts]", "
+        apply hosts: [c, a, b]
+        live hosts: [a, c, a]
+        apply hosts: [c, a, b]
+        is hosts: [a, c, a, b]
+    ");
+}
+
+#[test]
+fn a_merge_by_index_adds_no_copy_that_is_not_live() {
+    tell("attributes = [hosts]", "
+        apply hosts: [b, a, b]
+        live hosts: [x, b, a]
+        apply hosts: [a, b, b]
+        is hosts: [a, b, b]
+    ");
+}
+
+#[test]
+fn the_deletion_of_a_repeat_arrives_when_the_owner_removed_the_other() {
+    tell("elements = [hosts]", "
+        apply hosts: [a, b, a]
+        live hosts: [b, a]
+        apply hosts: [a, b]
+        is hosts: [a, b]
+    ");
+}
+
+#[test]
+fn two_rules_on_one_list_keep_what_either_would() {
+    for live in ["[b, a]", "[x, b]"] {
+        tell("attributes = [hosts] AND elements = [hosts]", &format!("
+            apply hosts: [a, b]
+            live hosts: {live}
+            plan hosts: [a, b]
+            says None
+        "));
+    }
+}
+
+#[test]
+fn an_unknown_name_under_ignore_changes_is_not_recorded() {
+    tell("attributes = [rule[*].port]; match_by = [rule[*].name]", "
+        import rule: [{name: a, port: 1}]
+        ignore rule
+        apply rule: [{name: ?, port: 1}] => rule: [{name: a, port: 1}]
+        plan rule: [{name: a, port: 1}]
+        omits record-only
+    ");
+}
+
+#[test]
+fn elements_in_an_element_with_an_unknown_name_wait_for_the_apply() {
+    tell("elements = [manifest.pods[*].hosts]; match_by = [manifest.pods[*].name]", "
+        apply manifest: {pods: [{name: a, hosts: [p]}]}
+        live manifest: {pods: [{name: a, hosts: [p, x]}]}, object: {pods: [{name: a, hosts: [p, x]}]}
+        apply manifest: {pods: [{name: ?, hosts: [p]}]} => manifest: {pods: [{name: a, hosts: [p]}]}
+        is manifest: {pods: [{name: a, hosts: [p, x]}]}
+    ");
+}
+
+#[test]
+fn an_owner_who_removes_every_tag_is_no_edit_to_record() {
+    tell("attributes = [tags, tags_all]", "
+        direct tags: {a: p}
+        live tags_all: null
+        plan tags: {a: p}
+        omits record-only
+    ");
+}
+
+#[test]
+fn a_key_that_was_deleted_without_trueplan_can_be_written_again() {
+    tell("attributes = [tags]", "
+        apply tags: {a: p, b: q}
+        direct tags: {a: p}
+        live tags_all: {a: p, b: x}
+        apply tags: {a: p, b: q}
+        is tags_all: {a: p, b: q}
+    ");
+}
+
+#[test]
+fn an_edit_to_the_live_order_is_recorded_without_a_record_too() {
+    tell("elements = [hosts]", "
+        direct hosts: [a, b]
+        live hosts: [b, a]
+        plan hosts: [b, a]
+        says record-only
+    ");
+}
+
+#[test]
+fn a_respelled_identity_takes_the_past_of_its_element_with_it() {
+    tell("attributes = [rule[*].port]; match_by = [rule[*].name]", "
+        apply rule: [{name: a, port: 1}]
+        returns rule: [{name: a, port: 2}]
+        apply rule: [{name: A, port: 2}]
+        apply rule: [{name: a, port: 1}]
+        is rule: [{name: a, port: 1}]
+    ");
+}

@@ -125,6 +125,29 @@ fn an_edit_of_the_text_arrives_although_it_reads_the_same() {
 }
 
 #[test]
+fn an_edit_of_a_numbers_spelling_beats_the_owner() {
+    tell(IMAGES, r#"
+        apply tags: {doc: "{run: {a: {image: 3.1}}}"}
+        live tags_all: {doc: "{run: {a: {image: 4}}}"}
+        apply tags: {doc: "{run: {a: {image: 3.10}}}"}
+        is tags_all: {doc: "{run: {a: {image: 3.10}}}"}
+        live tags_all: {doc: "{run: {a: {image: 5}}}"}
+        apply tags: {doc: "{run: {a: {image: 3.10}}}"}
+        is tags_all: {doc: "{run: {a: {image: 5}}}"}
+    "#);
+}
+
+#[test]
+fn a_number_and_its_text_are_two_members() {
+    tell("decode = { yaml = [tags.doc] }; elements = [tags.doc.ports]", r#"
+        apply tags: {doc: "{ports: [80]}"}
+        live tags_all: {doc: "{ports: [80, 443]}"}
+        apply tags: {doc: "{ports: ['80']}"}
+        is tags_all: {doc: "{ports: ['80', 443]}"}
+    "#);
+}
+
+#[test]
 fn a_deleted_parent_leaves_no_stub() {
     tell(IMAGES, r#"
         apply tags: {doc: "{run: {a: {m: 1}, b: {m: 1}}}"}

@@ -3,6 +3,10 @@
 #[rustfmt::skip]
 mod bounds;
 #[rustfmt::skip]
+mod bulk;
+#[rustfmt::skip]
+mod changed;
+#[rustfmt::skip]
 mod derived;
 #[rustfmt::skip]
 mod documents;

@@ -8,8 +8,8 @@
 //! - `drops NAME`, `fails NAME` and `returns VALUES` say how the next apply goes wrong;
 //! - `ignore PATHS` sets `ignore_changes`, and `defaults VALUES` what the provider plans for
 //!   unset attributes and adds to `tags`;
-//! - `import VALUES` starts from an existing object, `record HOW` alters the stored record, and
-//!   `stored` reports it;
+//! - `import VALUES` starts from an existing object, `adopt CONFIG` records that as applied,
+//!   `record HOW` alters the stored record, and `stored` reports it;
 //! - `is VALUES` checks the live object, `holds VALUES` the state, and `says WORDS` and `omits WORDS` the last step's reports.
 
 use super::shorthand::{object, position, schema, show};
@@ -148,7 +148,7 @@ fn altered(history: &History, how: &str, rules: &Rules<'_>) -> History {
     }
 }
 
-/// `own` holds the arguments of one such rule, with `; ` between them.
+/// `own` holds the arguments of one such rule, with `; ` between them. ` AND ` starts another rule.
 #[track_caller]
 pub fn tell(own: &str, story: &str) {
     tell_of("own", own, story)
@@ -157,10 +157,13 @@ pub fn tell(own: &str, story: &str) {
 #[track_caller]
 pub fn tell_of(kind: &str, arguments: &str, story: &str) {
     let (schema, none) = (schema(), policy(""));
-    let policy = policy(&format!(
-        "{kind} \"o\" {{\nresource = \"thing\"\n{}\n}}",
-        arguments.replace("; ", "\n")
-    ));
+    let rule = |(arguments, label): (&str, char)| {
+        format!(
+            "{kind} \"{label}\" {{\nresource = \"thing\"\n{}\n}}\n",
+            arguments.replace("; ", "\n")
+        )
+    };
+    let policy = policy(&String::from_iter(arguments.split(" AND ").zip('o'..).map(rule)));
     let [with, without] = [&policy, &none].map(|policy| rules(policy, &schema));
     let (live, defaults, holds_record) =
         (object("null"), object(""), !arguments.contains("object"));
@@ -203,6 +206,7 @@ pub fn tell_of(kind: &str, arguments: &str, story: &str) {
                 let history = read(&with, &History::Absent, Arrival::Imported, &state, &salt());
                 (cloud.live, instance) = (state.clone(), Instance { state, history });
             }
+            "adopt" => instance = Driver::new(&with).adopt(&instance, &config(early), &mut cloud),
             "record" => instance.history = altered(&instance.history, text, &with),
             "stored" => reports = serde_json::to_string(&instance.history.record()).unwrap(),
             "live" => cloud.live = overlaid(cloud.live.clone(), named(text)),

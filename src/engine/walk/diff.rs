@@ -2,8 +2,9 @@
 //! `explain` and `suggest` each decide only which of the differences matter to them.
 
 use super::branch::Branch;
-use super::site::{Shape, Site, Walk};
-use crate::value::Step;
+use super::site::{Compared, Shape, Site, Walk};
+use crate::policy::MatchBy;
+use crate::value::{Glob, NULL, Node, Pattern, Selector, Step, Text, Value};
 
 /// How the values at one site differ.
 pub enum Diff<'a> {
@@ -16,6 +17,20 @@ pub enum Diff<'a> {
         /// The elements that both sides have are in another order.
         is_reordered: bool,
     },
+}
+
+/// How `planned` differs from `prior` at `node`. Elements pair up by their attribute `identity`, if there is one.
+pub fn diff<'a>(
+    node: Node<'a>,
+    [prior, planned]: [&'a Value; 2],
+    identity: Option<&Text>,
+) -> Diff<'a> {
+    let by = |name: &Text| MatchBy {
+        collection: Pattern(Vec::new()),
+        identity: Pattern(vec![Selector::Name(Glob(name.clone()))]),
+    };
+    let site = Site::at(node, [&NULL, prior, planned]);
+    Walk::new(Compared::Planned, identity.map(by).as_slice(), &[]).diff(&site, |_| true)
 }
 
 impl Walk<'_> {

@@ -65,13 +65,18 @@ impl<'a> Site<'a> {
         prior: &'a Value,
         planned: &'a Value,
     ) -> Self {
+        Self::at(schema.root(), [config, prior, planned])
+    }
+
+    /// The root of values that `node` describes.
+    pub fn at(node: Node<'a>, [config, prior, planned]: [&'a Value; 3]) -> Self {
         let side = |value: &'a Value| Side {
             value,
             position: Some(Vec::new()),
             present: !value.is_null(),
         };
         Self {
-            node: schema.root(),
+            node,
             path: Vec::new(),
             config: side(config),
             prior: side(prior),

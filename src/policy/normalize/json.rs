@@ -121,7 +121,7 @@ impl<'de> Visitor<'de> for Decoder<'_> {
 
     fn visit_string<E: de::Error>(self, digits: String) -> Result<Value, E> {
         self.state.was_digits.set(true);
-        digits.parse().map(Value::Number).map_err(E::custom)
+        digits.parse().map(|number: Number| number.spelled(&digits).into()).map_err(E::custom)
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<Value, A::Error> {

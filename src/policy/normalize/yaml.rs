@@ -286,7 +286,7 @@ impl Reading {
         let cautious = self == Reading::Cautious;
         let disputed =
             |meaning: Value| if cautious { marked("plain", text.into()) } else { meaning };
-        let number = text.parse::<Number>().ok();
+        let number = text.parse::<Number>().ok().map(|number| number.spelled(text));
         match text {
             "" | "~" | "null" | "Null" | "NULL" => Value::null(),
             "true" | "True" | "TRUE" => true.into(),

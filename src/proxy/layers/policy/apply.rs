@@ -34,7 +34,7 @@ impl PolicyLayer {
         covered: Option<&Covered>,
         next: &Stack,
     ) -> Result<Reply> {
-        let (mut call, mut private) = Private::strip(&call)?;
+        let (mut call, mut private) = Private::strip(call)?;
         let request: messages::ApplyRequest = decode(&call.message()?)?;
         ensure!(
             !private.pending.is_discarded,

@@ -33,7 +33,7 @@ impl PolicyLayer {
         covered: Option<&Covered>,
         next: &Stack,
     ) -> Result<Reply> {
-        let (call, mut private) = Private::strip(&call)?;
+        let (call, mut private) = Private::strip(call)?;
         let given: PlanRequest = decode(&call.message()?)?;
         let mut earlier = std::mem::take(&mut private.pending);
         let replaced = std::mem::take(&mut private.replaces);

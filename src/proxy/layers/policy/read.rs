@@ -23,7 +23,7 @@ impl PolicyLayer {
         covered: Option<&Covered>,
         next: &Stack,
     ) -> Result<Reply> {
-        let (call, mut private) = Private::strip(&call)?;
+        let (call, mut private) = Private::strip(call)?;
         let (request, rpc): (ReadRequest, _) = (decode(&call.message()?)?, call.name().to_owned());
         let reply = next.send(call).await?;
         let Some(message) = reply.message()? else { return Ok(reply) };
@@ -113,6 +113,6 @@ impl PolicyLayer {
 }
 
 pub(super) async fn moved(call: Call, next: &Stack) -> Result<Reply> {
-    let (call, private) = Private::strip(&call)?;
+    let (call, private) = Private::strip(call)?;
     private.restore(Method::Move, next.send(call).await?, Splice::default())
 }

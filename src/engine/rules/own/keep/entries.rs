@@ -99,9 +99,7 @@ impl<'p> Keeper<'_, '_, 'p> {
                 }
                 // With a parent that was deleted goes all that is owned below it.
                 (false, true)
-                    if self.digester.counts_empty
-                        && !below.inside
-                        && its_past.applied.is_some() => {}
+                    if self.digester.is_exact && !below.inside && its_past.applied.is_some() => {}
                 (false, true)
                     if !is_seq && matches!(self.walk.shape(child), Shape::Map | Shape::Seq) =>
                 {

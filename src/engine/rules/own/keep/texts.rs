@@ -19,7 +19,7 @@ pub fn edits(
     }
     let record = record.unwrap_or(&blank);
     // A record of version 2 has what the documents held, and not their texts.
-    let is_older = OwnedPath::all(rule, own).any(|path| !record.digester(&path).counts_empty);
+    let is_older = OwnedPath::all(rule, own).any(|path| !record.digester(&path).is_exact);
     for path in OwnedPath::texts(rule, own) {
         let (walk, digester) = (path.walk(Compared::Config), record.digester(&path));
         let past = record.past(&path);
