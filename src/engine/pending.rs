@@ -21,8 +21,8 @@ pub struct Pending {
     pub records: bool,
     /// After an empty plan, which stores nothing: the record that should replace the stored one.
     pub catch_up: Option<Record>,
-    /// If that would record an edit, the same record as unconfirmed.
-    pub attempt: Option<Record>,
+    /// The names of the paths at which that would record an edit.
+    pub(super) edited: Vec<String>,
     /// The attribute that is unknown only so that the apply stores `catch_up`.
     pub carrier: Option<Text>,
     /// The attribute that is unknown in case the apply finds that it needs a carrier.
@@ -72,8 +72,20 @@ impl Pending {
 
     /// Whether the apply of this plan has anything to do but pass the call on.
     pub fn concerns_apply(&self) -> bool {
-        !Self { catch_up: None, attempt: None, ignored: None, replacement: None, ..self.clone() }
-            .is_empty()
+        !Self {
+            catch_up: None,
+            edited: Vec::new(),
+            ignored: None,
+            replacement: None,
+            ..self.clone()
+        }
+        .is_empty()
+    }
+
+    /// `catch_up` for as long as the edit in it may yet be declined, if it has one.
+    pub fn unconfirmed(&self) -> Option<Record> {
+        let record = self.catch_up.as_ref().filter(|_| !self.edited.is_empty())?;
+        Some(record.clone().unconfirmed(&self.edited))
     }
 
     /// The object that positions in `prior` are in: for a create, its predecessor.

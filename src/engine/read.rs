@@ -31,10 +31,10 @@ pub fn read(
         Arrival::Imported => (prior, Basis::Imported),
     };
     let claims = LazyCell::new(|| may_claim(rules, stored, prior));
-    let basis = (basis, &(|| *claims) as &dyn Fn() -> bool);
     match history {
         History::Unreadable => History::Unreadable,
-        _ => Record::refreshed(history.record(), rules, [stored, prior], basis, salt).into(),
+        _ => Record::refreshed(history.record(), rules, [stored, prior], basis, || *claims, salt)
+            .into(),
     }
 }
 

@@ -37,7 +37,7 @@ impl CatchUp {
     /// An update that is to store the record may never be reached, so until then its edit is unconfirmed.
     pub fn planned(private: &Bytes) -> Option<Self> {
         let Private { record, pending, .. } = Private::split(private);
-        let new = if pending.carrier.is_some() { pending.attempt } else { pending.catch_up };
+        let new = if pending.carrier.is_some() { pending.unconfirmed() } else { pending.catch_up };
         Some(Self { old: record?, new: new? })
     }
 }

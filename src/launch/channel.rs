@@ -1,12 +1,12 @@
 //! How a proxy talks to the command that started its run.
 //!
-//! Each request is one connection to a socket in a private folder: JSON one way, and the reply back.
+//! Over a socket in a private folder, a request is one line of JSON, and so is its reply. A
+//! connection carries one request at a time, and is then kept for the next.
 
-use std::io::{Read, Write};
-use std::net::Shutdown;
+use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::thread;
 
 use anyhow::{Context, Result, anyhow};
@@ -14,9 +14,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 use tempfile::TempDir;
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt};
 
-use super::coordinator::{Caller, Create, Note, Signature};
+use super::coordinator::{Caller, Create, Note, Signature, locked};
 use super::real_cli::RealCli;
 use crate::engine::Record;
 use crate::plugin::socket;
@@ -95,10 +95,19 @@ requests! {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Channel {
     socket: PathBuf,
+    #[serde(skip)]
+    idle: Arc<Idle>,
+}
+
+/// The connections that carry no request now.
+#[derive(Debug, Default)]
+struct Idle {
+    blocking: Mutex<Vec<BufReader<UnixStream>>>,
+    waiting: Mutex<Vec<tokio::io::BufReader<tokio::net::UnixStream>>>,
 }
 
 impl Channel {
-    /// Answers each request on a thread of its own, since some wait for the state. Dropping the
+    /// Serves each connection on a thread of its own, since some requests wait for the state. Dropping the
     /// returned folder removes the socket.
     pub(super) fn open(
         run_folder: &Path,
@@ -108,10 +117,12 @@ impl Channel {
         let socket = folder.path().join("channel");
         let listener = UnixListener::bind(&socket)
             .with_context(|| format!("cannot listen at {}", socket.display()))?;
-        let serve = Arc::new(move |mut stream: UnixStream| {
-            let reply = to_end(&stream).and_then(|bytes| answer(serde_json::from_slice(&bytes)?));
-            let reply = serde_json::to_vec(&reply.map_err(|error| format!("{error:#}")));
-            _ = stream.write_all(&reply.unwrap_or_default());
+        let serve = Arc::new(move |stream: UnixStream| -> Result<()> {
+            for request in BufReader::new(&stream).lines() {
+                let reply = serde_json::from_str(&request?).map_err(Into::into).and_then(&answer);
+                (&stream).write_all(&line(&reply.map_err(|error| format!("{error:#}")))?)?;
+            }
+            Ok(())
         });
         thread::Builder::new().spawn(move || {
             for stream in listener.incoming().flatten() {
@@ -119,17 +130,22 @@ impl Channel {
                 _ = thread::Builder::new().spawn(move || serve(stream));
             }
         })?;
-        Ok((Self { socket }, folder))
+        Ok((Self { socket, idle: Arc::default() }, folder))
     }
 
     /// The proxy goes on with its other calls until the reply has come.
     pub async fn ask<R: Request>(&self, request: R) -> Result<R::Reply> {
         let exchange = async || {
-            let (mut stream, mut reply) =
-                (tokio::net::UnixStream::connect(&self.socket).await?, Vec::new());
-            stream.write_all(&serde_json::to_vec(&request.into())?).await?;
-            stream.shutdown().await?;
-            stream.read_to_end(&mut reply).await?;
+            let (idle, mut reply) = (locked(&self.idle.waiting).pop(), String::new());
+            let mut stream = match idle {
+                Some(stream) => stream,
+                None => {
+                    tokio::io::BufReader::new(tokio::net::UnixStream::connect(&self.socket).await?)
+                }
+            };
+            stream.write_all(&line(&request.into())?).await?;
+            stream.read_line(&mut reply).await?;
+            locked(&self.idle.waiting).push(stream);
             Ok(reply)
         };
         opened(exchange().await)
@@ -142,10 +158,13 @@ impl Channel {
     /// [`Self::ask`] for a request that never waits for the state.
     pub fn ask_now<R: Request>(&self, request: R) -> Result<R::Reply> {
         let exchange = || {
-            let mut stream = UnixStream::connect(&self.socket)?;
-            stream.write_all(&serde_json::to_vec(&request.into())?)?;
-            stream.shutdown(Shutdown::Write)?;
-            to_end(&stream)
+            let (idle, mut reply) = (locked(&self.idle.blocking).pop(), String::new());
+            let mut stream =
+                idle.map_or_else(|| UnixStream::connect(&self.socket).map(BufReader::new), Ok)?;
+            stream.get_mut().write_all(&line(&request.into())?)?;
+            stream.read_line(&mut reply)?;
+            locked(&self.idle.blocking).push(stream);
+            Ok(reply)
         };
         opened(exchange())
     }
@@ -161,14 +180,12 @@ impl Outlet for Channel {
     }
 }
 
-fn to_end(mut stream: &UnixStream) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    stream.read_to_end(&mut bytes)?;
-    Ok(bytes)
+fn line(message: &impl Serialize) -> Result<Vec<u8>> {
+    Ok((serde_json::to_string(message)? + "\n").into_bytes())
 }
 
-fn opened<T: DeserializeOwned>(reply: Result<Vec<u8>>) -> Result<T> {
-    let reply = reply.and_then(|bytes| Ok(serde_json::from_slice::<Result<T, String>>(&bytes)?));
+fn opened<T: DeserializeOwned>(reply: Result<String>) -> Result<T> {
+    let reply = reply.and_then(|line| Ok(serde_json::from_str::<Result<T, String>>(&line)?));
     reply.context("`trueplan run` does not answer")?.map_err(|reason| anyhow!(reason))
 }
 
@@ -190,6 +207,7 @@ mod tests {
         assert!(kept.try_recv() == Ok(long));
         assert_eq!(refusal().to_string(), "nobody reads");
         drop(socket);
+        locked(&channel.idle.blocking).clear();
         assert!(refusal().to_string().contains("does not answer"));
     }
 }

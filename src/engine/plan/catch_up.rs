@@ -27,8 +27,7 @@ impl<'p, P: Provider> Planner<'_, 'p, P> {
         let Some((next, behind)) = self.record_if_empty(asked) else { return };
         let edited = Vec::from_iter(behind.iter().filter(|path| self.is_edited(path, &next)));
         self.unrecorded = edited.iter().map(|path| (path.rule, path.pattern.clone())).collect();
-        self.pending.attempt =
-            (!edited.is_empty()).then(|| next.clone().unconfirmed(edited.into_iter()));
+        self.pending.edited = edited.iter().map(|path| path.name()).collect();
         self.pending.catch_up = (!behind.is_empty()).then_some(next);
     }
 

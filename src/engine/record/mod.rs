@@ -141,7 +141,8 @@ impl Record {
         old: Option<&Self>,
         rules: &Rules<'_>,
         [stored, prior]: [&Value; 2],
-        (basis, may_claim): (Basis, &dyn Fn() -> bool),
+        basis: Basis,
+        may_claim: impl Fn() -> bool,
         salt: &Salt,
     ) -> Self {
         let schema = &rules.schema;
@@ -239,7 +240,9 @@ impl Record {
         let schema = &rules.schema;
         Self::of(rules, &self.salt, delivery.actual, |path, current| {
             let (mut entry, digester) = (self.entry(path), &self.digester(path));
-            if entry.planned != delivery.entry(path, current, &entry).planned {
+            if entry.planned.is_some()
+                && entry.planned != delivery.entry(path, current, &entry).planned
+            {
                 entry.planned = None;
             }
             entry.attempt(
@@ -255,12 +258,9 @@ impl Record {
     }
 
     /// This record, for as long as the update that is to store it at `paths` may be declined or never reached.
-    pub(super) fn unconfirmed<'p>(
-        mut self,
-        paths: impl Iterator<Item = &'p OwnedPath<'p>>,
-    ) -> Self {
-        for path in paths {
-            self.paths.entry(path.name()).and_modify(|entry| entry.unconfirmed = true);
+    pub(super) fn unconfirmed(mut self, paths: &[String]) -> Self {
+        for name in paths {
+            self.paths.entry(name.clone()).and_modify(|entry| entry.unconfirmed = true);
         }
         self
     }

@@ -173,6 +173,6 @@ impl Coordinator {
     }
 }
 
-fn locked<T>(part: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(super) fn locked<T>(part: &Mutex<T>) -> MutexGuard<'_, T> {
     part.lock().unwrap_or_else(PoisonError::into_inner)
 }

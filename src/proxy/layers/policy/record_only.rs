@@ -97,10 +97,10 @@ impl PolicyLayer {
         let Private { record: Some(old), pending, .. } = private else { return Ok(()) };
         let to = |new: &Record| CatchUp { old: old.clone(), new: new.clone() };
         // The apply may yet be declined or fail, so for now the edit is unconfirmed.
-        if let (Some(attempt), Operation::Apply | Operation::ApplySaved(_)) =
-            (&pending.attempt, &self.parent.operation)
+        if let (Some(unconfirmed), Operation::Apply | Operation::ApplySaved(_)) =
+            (&pending.unconfirmed(), &self.parent.operation)
         {
-            _ = self.waiting.put(&to(attempt));
+            _ = self.waiting.put(&to(unconfirmed));
         }
         match pending
             .catch_up
