@@ -102,11 +102,11 @@ fn collect(launch: &Launch, last_options: &[&str]) -> Result<Vec<Adoption>> {
 fn store(launch: &Launch, wanted: &[&Adoption]) -> Result<()> {
     let records = wanted.iter().filter_map(|it| Some((it.key.clone(), it.record.clone().ok()?)));
     launch.coordinator.observations().adopted = records.collect();
-    let file = launch.folder().join("adopt.plan");
+    let file = launch.scratch_plan()?;
     let mut save = plan(launch, Task::AdoptRecord, "-refresh-only")?;
-    save.arg("-out").arg(&file);
+    save.arg("-out").arg(file);
     finish("plan", save).context("nothing was recorded")?;
-    launch.show(&file, |shown| side_effects::check(BufReader::new(shown)))?;
+    launch.show(file, |shown| side_effects::check(BufReader::new(shown)))?;
 
     let needs_variables = needs_variables_again(launch);
     let is_needed = |name: &OsStr, _: &OsStr| {

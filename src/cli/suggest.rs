@@ -48,8 +48,15 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let packs = policies.flat_map(review::packs).collect();
     let mut drafts = review::review(&findings, &plan, &launch.policy, labels.collect(), &packs);
     let has_rules = drafts.rules.iter().any(Draft::is_active);
-    if args.write && io::stdin().is_terminal() && io::stderr().is_terminal() {
-        ask(&mut drafts)?;
+    let can_ask = io::stdin().is_terminal() && io::stderr().is_terminal();
+    for draft in
+        drafts.rules.iter_mut().filter(|it| args.write && it.is_active() && it.lacks_sign())
+    {
+        if !can_ask {
+            draft.hold_back("Nothing shows that it has an owner, and nobody could be asked. Take the comment marks off if it has one.");
+        } else if !is_confirmed(draft)? {
+            draft.hold_back("You did not confirm that something is meant to set it.");
+        }
     }
 
     let text = render::render(&drafts, &launch.run.workspace);
@@ -59,7 +66,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
 
     if !has_rules {
         say("no rule to suggest. What this plan changes looks real, or cannot be told from real.");
-    } else if !drafts.rules.iter().any(Draft::is_active) {
+    } else if can_ask && !drafts.rules.iter().any(Draft::is_active) {
         say("you confirmed no rule, so nothing is saved");
         return Ok(ExitCode::SUCCESS);
     } else if args.write {
@@ -92,18 +99,13 @@ fn observe(launch: &Launch) -> Result<(Vec<Finding>, Plan)> {
     Ok((watched.seen.findings, plan))
 }
 
-/// Holds back each rule that has no sign of an owner, unless the user vouches for one.
-fn ask(drafts: &mut Drafts) -> Result<()> {
-    for draft in drafts.rules.iter_mut().filter(|draft| draft.is_active() && draft.lacks_sign()) {
-        let question = "Is something other than Terraform meant to set this? [y/N]";
-        write!(io::stderr(), "\n{}\n{question} ", render::annotated(draft))?;
-        let mut answer = String::new();
-        io::stdin().read_line(&mut answer).context("cannot read the answer")?;
-        if !["y", "yes"].contains(&&*answer.trim().to_lowercase()) {
-            draft.hold_back("You did not confirm that something is meant to set it.");
-        }
-    }
-    Ok(())
+/// Whether the user vouches for an owner, of which `draft` has no sign.
+fn is_confirmed(draft: &Draft) -> Result<bool> {
+    let question = "Is something other than Terraform meant to set this? [y/N]";
+    write!(io::stderr(), "\n{}\n{question} ", render::annotated(draft))?;
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer).context("cannot read the answer")?;
+    Ok(["y", "yes"].contains(&&*answer.trim().to_lowercase()))
 }
 
 fn advise(Drafts { rules, .. }: &Drafts, launch: &Launch) {

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::BufReader;
-use std::path::PathBuf;
+use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 
 use anyhow::{Context, Result, ensure};
@@ -46,7 +46,7 @@ pub fn openly(launch: &Launch, task: Task) -> Result<Watched> {
 /// still show.
 pub fn quietly(launch: &Launch, task: Task) -> Result<Watched> {
     let mut out = OsString::from("-out=");
-    out.push(plan_file(launch));
+    out.push(plan_file(launch)?);
     let mut plan = launch.command(task)?;
     plan.args(["plan", "-input=false"]).arg(out).args(launch.arguments().iter().skip(1));
     plan.stdout(Stdio::null());
@@ -62,13 +62,13 @@ pub fn quietly(launch: &Launch, task: Task) -> Result<Watched> {
 /// What the CLI shows of the plan that [`quietly`] has saved.
 pub fn saved_plan(launch: &Launch) -> Result<Plan> {
     // The parser's own message may quote a value.
-    launch.show(&plan_file(launch), |json| {
+    launch.show(plan_file(launch)?, |json| {
         Plan::read(BufReader::new(json)).ok().context("`show -json` printed no plan")
     })
 }
 
-fn plan_file(launch: &Launch) -> PathBuf {
-    launch.invocation.plan_to_save().map_or(launch.folder().join("plan"), Into::into)
+fn plan_file(launch: &Launch) -> Result<&Path> {
+    launch.invocation.plan_to_save().map_or_else(|| launch.scratch_plan(), |it| Ok(Path::new(it)))
 }
 
 fn finish(launch: &Launch, plan: Command) -> Result<Watched> {

@@ -26,6 +26,16 @@ pub struct Explained {
     pub looks: Vec<String>,
 }
 
+impl Explained {
+    /// Takes out the values.
+    pub fn withhold(&mut self) {
+        self.change
+            .iter_mut()
+            .filter(|it| it.contains(" -> "))
+            .for_each(|it| *it = "changes".into());
+    }
+}
+
 /// The difference on one line, and each look on one of its own.
 impl std::fmt::Display for Explained {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -216,6 +226,7 @@ fn stopped(rules: &Rules<'_>, request: &Request, Stop { rule, obstacle, .. }: &S
             format!("In its `{argument}`, this is false: {part}")
         }
         Obstacle::Edit => "This is an edit: the configuration is not the one last applied.".into(),
+        Obstacle::Together => "Its values belong together, and one of them was edited.".into(),
         Obstacle::InferredEdit => "This may be an edit: there is no record of what was last applied.".into(),
         Obstacle::DerivedEdit => {
             "This may be an edit: the provider derives the value, and it follows from another change.".into()

@@ -34,14 +34,14 @@ mod truth;
 mod walk;
 
 pub use adopt::{Adopted, adopt};
-pub use apply::{Applied, ApplyRequest, Prepared, prepare};
+pub use apply::{Applied, ApplyRequest, Prepared, prepare, reread_predecessor};
 pub use explain::{Explained, explain};
 pub use packed::Packed;
 pub use pending::{Pending, Predecessor};
 pub use plan::{Discard, Outcome, Request, carriers, plan};
 pub use read::{Arrival, read};
 pub use record::{History, Record, Salt};
-pub use report::{Effect, Report, Severity, resource_id};
+pub use report::{Effect, Report, Severity, resource_id, top_attribute};
 pub use rules::equivalent::results::{Respelling, respell};
 pub use selection::Rules;
 pub use terraform::proposed::{as_config, proposed};

@@ -21,6 +21,8 @@ pub enum Obstacle {
     Condition { argument: &'static str, part: Place },
     /// The configuration is not the one that was last applied.
     Edit,
+    /// One of the values that belong `together` was edited.
+    Together,
     /// A stored state stands in for the record, and differs from the configuration.
     InferredEdit,
     /// The provider derives the value, and has derived another one than before.

@@ -93,6 +93,11 @@ impl Pending {
         self.predecessor.as_ref().filter(|_| prior.is_null()).map_or(prior, Predecessor::state)
     }
 
+    /// The predecessor, if it hands anything on.
+    pub fn giver(&self) -> Option<&Predecessor> {
+        self.predecessor.as_ref().filter(|it| !it.is_only_watched)
+    }
+
     /// What to give the create that an apply plans in place of `predecessor`.
     pub fn succeeding(predecessor: Predecessor) -> Self {
         Self { predecessor: Some(predecessor), ..Self::default() }
@@ -108,6 +113,9 @@ pub struct Predecessor {
     /// The configuration of the object that replaces it, as the plan knew it. It has no
     /// write-only value, which must not be in a plan, and may differ in the apply.
     pub(super) successor: Packed,
+    /// It had nothing to hand on when it was planned, and is carried only to be read again.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_only_watched: bool,
 }
 
 impl Predecessor {
@@ -121,7 +129,8 @@ impl Predecessor {
 
     /// Whether a create with `config` can be the one that replaces it.
     pub fn may_precede(&self, schema: &Block, config: &Value) -> bool {
-        is_compatible(&self.successor.0, &config.without_write_only(schema.root()), false)
+        let config = config.without_write_only(schema.root());
+        is_compatible(&self.successor.0, &config, false) && self.successor.0.may_become(&config)
     }
 
     pub(super) fn history(&self) -> History {

@@ -1,10 +1,10 @@
-//! What the engine has to say. Nothing in a report's public fields is secret.
+//! What the engine has to say. Its public fields show nothing that the schema or the rule withholds.
 
 use serde::{Deserialize, Serialize};
 
 use super::walk::site::Site;
-use crate::policy::{Mode, Rule};
-use crate::value::{Block, Node, Position, Redacted, Redactor, Step, Value};
+use crate::policy::{Kind, Mode, Own, Rule};
+use crate::value::{Block, Node, Position, Redacted, Redactor, Step, Strings, Value};
 
 /// What a rule did, or in audit mode would have done.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -69,6 +69,9 @@ pub struct Report<'p> {
     pub inferred: bool,
     /// The report is about a difference that stays for want of a record.
     pub wants_record: bool,
+    /// A value that a replacing object gets, with its strings. It is for the reviewer, to whom the
+    /// plain plan would have shown it, and is never logged.
+    pub inherited: Option<Redacted>,
     /// The position in prior that `path` stands for.
     pub(super) place: Option<Position>,
     /// Of a value that is clamped, the configured one.
@@ -91,6 +94,7 @@ impl<'p> Report<'p> {
             followed: Vec::new(),
             inferred: false,
             wants_record: false,
+            inherited: None,
             place: None,
             configured: None,
             redactor: Redactor::new(rule.strings, rule.paths().collect(), identities),
@@ -112,6 +116,32 @@ impl<'p> Report<'p> {
              `trueplan adopt -- terraform` to hand the value to its owner."
         );
         Self { wants_record: true, ..Self::warning(rule, detail) }
+    }
+
+    /// The top-level attributes that the values come from, if they show any that the rule has not allowed.
+    pub fn sources(&self) -> Vec<String> {
+        let is_shown = |value: &Redacted| value.has_plain_value();
+        if self.rule.strings == Strings::Shown
+            || !(is_shown(&self.before) || is_shown(&self.after) || self.inherited.is_some())
+        {
+            return Vec::new();
+        }
+        let bounds = match (&self.rule.kind, self.configured.is_some()) {
+            (Kind::Own(Own { clamp: Some(bounds), .. }), true) => &bounds[..],
+            _ => &[],
+        };
+        let read =
+            bounds.iter().flat_map(|bound| bound.reads()).map(|it| it.path.pattern.to_string());
+        self.path.clone().into_iter().chain(read).map(|path| top_attribute(&path).into()).collect()
+    }
+
+    pub fn withhold(&mut self) {
+        self.inherited = None;
+        for value in
+            [&mut self.before, &mut self.after].into_iter().filter(|it| it.has_plain_value())
+        {
+            *value = Redacted::withheld();
+        }
     }
 
     /// Corrects the advice for a resource type that cannot hold a record.
@@ -155,6 +185,11 @@ impl<'p> Report<'p> {
         self.after = self.redactor.value(after, node);
         self
     }
+}
+
+/// The first name of a path, as a report gives it.
+pub fn top_attribute(path: &str) -> &str {
+    path.split(['.', '[']).next().unwrap_or(path)
 }
 
 /// The object's `id`, unless that would give away a sensitive value or one that `reports` withhold.

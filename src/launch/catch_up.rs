@@ -15,6 +15,7 @@ use super::plan_file::{self, PlanFile};
 use crate::engine::Record;
 use crate::os::{atomic, files};
 use crate::plugin::private::Private;
+use crate::value::from_deep_json;
 use crate::workspace::WorkingFolder;
 use crate::workspace::state::StateText;
 
@@ -60,8 +61,7 @@ impl Waiting {
 
     /// What is to take the place of the `stored` record.
     pub fn successor(&self, stored: &Record) -> Option<Record> {
-        let CatchUp { old, new } =
-            serde_json::from_slice(&fs::read(self.file(stored)).ok()?).ok()?;
+        let CatchUp { old, new } = from_deep_json(&fs::read(self.file(stored)).ok()?).ok()?;
         old.has_ledger_of(stored).then_some(new)
     }
 

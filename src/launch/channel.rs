@@ -22,7 +22,7 @@ use crate::engine::Record;
 use crate::plugin::socket;
 use crate::report::Outlet;
 use crate::report::log::Entry;
-use crate::value::Text;
+use crate::value::{Text, from_deep_json};
 use crate::workspace::configuration::types::Types;
 use crate::workspace::instances::Digests;
 
@@ -82,6 +82,8 @@ requests! {
     Imported { signature: Signature } -> ();
     /// The addresses of the object that has this value: none if they are not known.
     AddressesOf { signature: Signature } -> Vec<Text>;
+    /// The top-level attributes that the state marks as sensitive in these objects.
+    Marked { addresses: Vec<Text> } -> Vec<Text>;
 
     /// The proxy with this process id is being configured.
     Configured { proxy: i32 } -> ();
@@ -119,7 +121,8 @@ impl Channel {
             .with_context(|| format!("cannot listen at {}", socket.display()))?;
         let serve = Arc::new(move |stream: UnixStream| -> Result<()> {
             for request in BufReader::new(&stream).lines() {
-                let reply = serde_json::from_str(&request?).map_err(Into::into).and_then(&answer);
+                let reply =
+                    from_deep_json(request?.as_bytes()).map_err(Into::into).and_then(&answer);
                 (&stream).write_all(&line(&reply.map_err(|error| format!("{error:#}")))?)?;
             }
             Ok(())
@@ -185,7 +188,7 @@ fn line(message: &impl Serialize) -> Result<Vec<u8>> {
 }
 
 fn opened<T: DeserializeOwned>(reply: Result<String>) -> Result<T> {
-    let reply = reply.and_then(|line| Ok(serde_json::from_str::<Result<T, String>>(&line)?));
+    let reply = reply.and_then(|line| Ok(from_deep_json::<Result<T, String>>(line.as_bytes())?));
     reply.context("`trueplan run` does not answer")?.map_err(|reason| anyhow!(reason))
 }
 

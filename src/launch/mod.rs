@@ -13,6 +13,7 @@ pub mod real_cli;
 pub mod release;
 pub mod required;
 mod run;
+mod scratch_plan;
 mod skipped;
 pub mod stamp;
 pub mod words;
@@ -24,9 +25,10 @@ use std::io::PipeReader;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, bail};
+use scratch_plan::ScratchPlan;
 use tempfile::TempDir;
 use tracing::{Span, field, info_span};
 
@@ -75,6 +77,7 @@ pub struct Launch {
     pub span: Span,
     environment: Vec<(OsString, OsString)>,
     tracing: Option<Tracing>,
+    scratch_plan: OnceLock<ScratchPlan>,
     _socket: TempDir,
     folder: TempDir,
     _watch: signals::Watch,
@@ -93,6 +96,15 @@ impl Launch {
         // Shims would start runs of their own, whose notes never come back to this one.
         invocation.cli.get_or_insert(Cli::Terraform);
         Self::of(args, invocation)
+    }
+
+    /// Where to save a plan that goes with the run.
+    pub fn scratch_plan(&self) -> Result<&Path> {
+        match self.scratch_plan.get() {
+            Some(plan) => Ok(&plan.path),
+            None => ScratchPlan::new(self.folder())
+                .map(|it| &*self.scratch_plan.get_or_init(|| it).path),
+        }
     }
 
     /// Like [`Self::prepare`], but also takes a wrapper that starts CLIs of its own.
@@ -185,6 +197,7 @@ impl Launch {
             span,
             environment,
             tracing: Some(tracing),
+            scratch_plan: OnceLock::new(),
             _socket: socket,
             folder,
             _watch: watch,

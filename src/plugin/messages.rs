@@ -5,7 +5,7 @@ use bytes::Bytes;
 use prost::Message;
 
 use super::{Method, wire};
-use crate::value::{Node, Position, Slot, Type, Value, msgpack};
+use crate::value::{Node, Position, Slot, Type, Value, ValueError, from_deep_json, msgpack};
 
 include!(concat!(env!("OUT_DIR"), "/provider.rs"));
 
@@ -65,8 +65,7 @@ impl Encoded {
         let value = match field {
             Some(Self { msgpack, .. }) if !msgpack.is_empty() => msgpack::decode(msgpack, ty),
             Some(Self { json, .. }) if !json.is_empty() => {
-                let json = serde_json::from_slice(json).ok().context("a value is not JSON")?;
-                Value::from_typed_json(&json, ty)
+                from_deep_json(json).and_then(|json| Value::from_typed_json(&json, ty))
             }
             _ => Ok(Value::Null(ty.clone())),
         };
@@ -78,6 +77,11 @@ impl Encoded {
             msgpack::is_null(msgpack) || (msgpack.is_empty() && matches!(&**json, b"" | b"null"))
         })
     }
+}
+
+/// Whether [`Encoded::value`] has failed for the depth of the value.
+pub fn is_too_deep(error: &anyhow::Error) -> bool {
+    error.downcast_ref() == Some(&ValueError::too_deep())
 }
 
 impl Diagnostic {

@@ -14,7 +14,7 @@ use crate::engine::{History, Pending, Record};
 use crate::plugin::Method;
 use crate::plugin::grpc::{Call, Reply};
 use crate::plugin::wire::{self, Splice};
-use crate::value::Text;
+use crate::value::{Text, from_deep_json};
 
 const KEY: &str = "trueplan";
 const VERSION: u64 = 3;
@@ -213,7 +213,7 @@ fn open(raw: &RawValue) -> Result<Envelope, Option<u64>> {
     let text: String = serde_json::from_str(raw.get()).map_err(|_| None)?;
     let json = BASE64_STANDARD.decode(text).map_err(|_| None)?;
     match serde_json::from_slice(&json).map_err(|_| None)? {
-        Versioned { version: 2..=VERSION } => serde_json::from_slice(&json).map_err(|_| None),
+        Versioned { version: 2..=VERSION } => from_deep_json(&json).map_err(|_| None),
         Versioned { version: 1 } => {
             let First { record, provider } = serde_json::from_slice(&json).map_err(|_| None)?;
             let record = record.map(Record::migrated);

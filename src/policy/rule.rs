@@ -80,6 +80,11 @@ impl Rule {
         self.kind.needs().record
     }
 
+    /// Whether it has `together = true`.
+    pub fn is_together(&self) -> bool {
+        matches!(&self.kind, Kind::Own(own) if own.together)
+    }
+
     /// Whether it has `on_replace = "keep"`.
     pub fn hands_on(&self) -> bool {
         matches!(&self.kind, Kind::Own(own) if own.keep_on_replace)
@@ -188,6 +193,7 @@ pub struct Own {
     pub keep_if: Option<Expr>,
     /// `on_edit = "keep"`.
     pub keep_on_edit: bool,
+    pub together: bool,
     /// `on_replace = "keep"`.
     pub keep_on_replace: bool,
     /// The low bound and the high one.

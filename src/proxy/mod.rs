@@ -133,7 +133,7 @@ async fn assemble(launched_as: &Path, launch: &tracing::Span) -> Result<server::
         .then(|| PlanDeletes { catalog: catalog.clone() });
     let stack: Stack = ServiceBuilder::new()
         // Outermost, so that a span covers all the work of a call and sees how it ended.
-        .layer(Wrap::new(Trace::new(launch.clone(), catalog.clone())))
+        .layer(Wrap::new(Trace { launch: launch.clone() }))
         // Turns the failures of the layers below into errors that Terraform shows.
         .layer(Wrap::new(Errors))
         // Above the policy, so that it advises only on what the rules have left.

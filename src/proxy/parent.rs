@@ -6,6 +6,7 @@ use crate::engine::Ignorable;
 use crate::launch::plan_file::PlanFile;
 use crate::launch::{Invocation, Operation};
 use crate::workspace::WorkingFolder;
+use crate::workspace::configuration::sources::{Source, Sources};
 use crate::workspace::configuration::{Configuration, has_test_modules, ignore_changes};
 
 pub struct Parent {
@@ -13,14 +14,21 @@ pub struct Parent {
     /// `None` if it cannot be read.
     pub invocation: Option<Invocation>,
     pub operation: Operation,
-    configurations: OnceCell<Option<Vec<Configuration>>>,
+    configurations: OnceCell<Option<&'static [Configuration]>>,
+    sources: OnceCell<Option<Vec<Sources<'static>>>>,
 }
 
 impl Parent {
     pub fn new(working_folder: WorkingFolder) -> Self {
         let invocation = Invocation::of_parent();
         let operation = invocation.as_ref().map_or(Operation::Other, Invocation::operation);
-        Self { working_folder, invocation, operation, configurations: OnceCell::new() }
+        Self {
+            working_folder,
+            invocation,
+            operation,
+            configurations: OnceCell::new(),
+            sources: OnceCell::new(),
+        }
     }
 
     pub fn is_on(&self, switch: &str) -> bool {
@@ -32,10 +40,19 @@ impl Parent {
     }
 
     /// What is on disk, as [`Configuration::of_either_cli`] reads it.
-    pub fn configurations(&self) -> Option<&[Configuration]> {
-        self.configurations
-            .get_or_init(|| Configuration::of_either_cli(&self.working_folder))
-            .as_deref()
+    pub fn configurations(&self) -> Option<&'static [Configuration]> {
+        let read = || Configuration::of_either_cli(&self.working_folder).map(|all| &*all.leak());
+        *self.configurations.get_or_init(read)
+    }
+
+    /// Where `attribute` comes from, in the objects of `type_name` that have these names.
+    pub fn source(&self, type_name: &str, addresses: &[Vec<&str>], attribute: &str) -> Source {
+        let has_others =
+            || self.operation == Operation::Other && has_test_modules(&self.working_folder);
+        let read =
+            || self.configurations().filter(|_| !has_others())?.iter().map(Sources::of).collect();
+        let all = self.sources.get_or_init(read).iter().flatten();
+        all.map(|it| it.source(type_name, addresses, attribute)).max().unwrap_or(Source::Sensitive)
     }
 
     /// `None` if the configuration cannot be read.

@@ -109,7 +109,8 @@ pub fn account(report: &Report<'_>) -> Option<String> {
         false => otherwise.into(),
     };
     let before = |lead, otherwise| told(&report.before, lead, otherwise);
-    let after = |lead, otherwise| told(&report.after, lead, otherwise);
+    let after =
+        |lead, otherwise| told(report.inherited.as_ref().unwrap_or(&report.after), lead, otherwise);
     Some(match report.effect {
         Some(Effect::Kept) => {
             format!("{path} {}{}.", after("stays", STAYS), before(" instead of becoming", ""))

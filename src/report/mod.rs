@@ -146,7 +146,10 @@ impl Reporter {
         let is_line = |report: &&Report<'_>| {
             report.severity == Severity::Note || report.effect == Some(Effect::Lost)
         };
-        let entries = reports.iter().filter(is_line).filter_map(|line| self.entry(subject, line));
+        let entries = reports.iter().filter(is_line).filter_map(|line| {
+            let entry = self.entry(subject, line)?;
+            Some(Entry { after: line.inherited.clone().unwrap_or(entry.after), ..entry })
+        });
         self.outlet.as_ref().is_some_and(|outlet| outlet.show_rewrites(entries.collect()).is_ok())
     }
 

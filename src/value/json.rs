@@ -2,9 +2,34 @@
 
 use std::sync::Arc;
 
+use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
-use super::{Fields, MapKind, SeqKind, Type, Value, ValueError};
+use super::{Fields, MAX_DEPTH, MapKind, SeqKind, Type, Value, ValueError};
+
+/// How many levels a message may have around a value.
+const AROUND: usize = 16;
+
+/// Reads JSON that may describe a value of [`MAX_DEPTH`], for which it takes two levels each.
+pub fn from_deep_json<T: DeserializeOwned>(json: &[u8]) -> Result<T, ValueError> {
+    let (mut depth, mut quoted, mut escaped) = (0_usize, false, false);
+    for &byte in json {
+        quoted ^= byte == b'"' && !escaped;
+        escaped = byte == b'\\' && !escaped;
+        match byte {
+            b'[' | b'{' if !quoted && depth > 2 * MAX_DEPTH + AROUND => {
+                return Err(ValueError::too_deep());
+            }
+            b'[' | b'{' if !quoted => depth += 1,
+            b']' | b'}' if !quoted => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    let mut reader = serde_json::Deserializer::from_slice(json);
+    reader.disable_recursion_limit();
+    let read = T::deserialize(&mut reader).and_then(|read| reader.end().map(|()| read));
+    read.map_err(|_| ValueError("some JSON is not well formed".into()))
+}
 
 impl Value {
     /// Reads Terraform's JSON encoding, in which a dynamic value is `{"type": …, "value": …}`.

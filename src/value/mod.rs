@@ -10,21 +10,23 @@ mod pattern;
 mod redact;
 mod schema;
 mod types;
+mod unknown;
 
 use std::collections::{BTreeMap, HashMap};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 pub use fields::Fields;
+pub use json::from_deep_json;
 pub use number::Number;
 pub use path::{NoPlace, Position, Slot, Step, parent, prefixes};
 pub use pattern::{Glob, Pattern, Progress, Selector};
-pub use redact::{Redacted, Redactor, Sent, Strings, WITHHELD};
+pub use redact::{Redacted, Redactor, Sent, Strings, WITHHELD, tells};
 pub use schema::{Attribute, Block, Nested, Nesting, Node, PathError};
 pub use types::{Sort, Type};
 
 /// The deepest nesting that a type, a schema or a value may have.
-pub const MAX_DEPTH: usize = 128;
+pub const MAX_DEPTH: usize = 500;
 
 /// A cheaply cloned string.
 pub type Text = Arc<str>;
@@ -69,7 +71,7 @@ pub static NULL: Value = Value::Null(Type::Dynamic);
 pub struct ValueError(pub String);
 
 impl ValueError {
-    fn too_deep() -> Self {
+    pub fn too_deep() -> Self {
         Self(format!("a value is nested more than {MAX_DEPTH} levels deep"))
     }
 }

@@ -12,11 +12,16 @@ use super::{Node, Pattern, Selector, Sort, Step, Text, Value};
 /// Strings shorter than this turn up in an id by chance.
 const TELLING_LENGTH: usize = 4;
 
+/// The words that show an attribute to be one more name of its object.
+const NAMES: [&str; 7] = ["id", "identifier", "name", "arn", "link", "uid", "sha1"];
+
 /// How many characters of a value a message shows.
 const MESSAGE_WIDTH: usize = 200;
 
 /// How many characters of a value's JSON are kept. Of a longer one, this many and [`CUT`] make a string.
 const KEPT_WIDTH: usize = 4096;
+/// A value with more levels is kept as such a string too.
+const KEPT_DEPTH: usize = 64;
 const CUT: &str = "… (cut)";
 
 /// Whether strings that the schema does not mark sensitive may be shown.
@@ -110,7 +115,8 @@ impl<'r> Redactor<'r> {
         let mut withheld = redactors.into_iter().flat_map(|redactor| &redactor.withheld);
         let secret = root.field("id").sensitive
             || withheld.any(|value| tells(&id, value))
-            || tells_sensitive(&id, state, root);
+            || tells_sensitive(&id, state, root)
+            || is_generated(&id, state, root);
         Some(if secret { WITHHELD.into() } else { id.to_string() })
     }
 
@@ -165,11 +171,21 @@ impl<'v> Sent<'v> {
     }
 }
 
-fn tells(id: &str, value: &Value) -> bool {
+/// Whether `id` gives away a string in `value`.
+pub fn tells(id: &str, value: &Value) -> bool {
     value
         .as_str()
         .is_some_and(|text| text == id || (text.len() >= TELLING_LENGTH && id.contains(text)))
         || value.children().any(|child| tells(id, child))
+}
+
+/// Whether `id` repeats what the resource is there to make, as that of a `random_string` does.
+fn is_generated(id: &str, state: &Value, root: Node<'_>) -> bool {
+    let is_name = |name: &str| name.split('_').any(|word| NAMES.contains(&word));
+    state.fields().iter().any(|(name, value)| {
+        let is_made = root.field(name).attribute.is_some_and(|it| !it.configurable);
+        is_made && value.as_str() == Some(id) && !is_name(name)
+    })
 }
 
 fn tells_sensitive(id: &str, value: &Value, node: Node<'_>) -> bool {
@@ -189,8 +205,12 @@ impl Redacted {
     /// `node` is the place of `value` in its schema.
     pub fn new(value: &Value, node: Node<'_>, strings: Strings) -> Self {
         let whole = redact(value, node, strings);
+        let text = whole.to_string();
+        // No reader of the log takes any depth.
+        let is_deep = depth(&whole) > KEPT_DEPTH;
         Self(
-            start(&whole.to_string(), KEPT_WIDTH)
+            start(&text, KEPT_WIDTH)
+                .or(is_deep.then_some(&text))
                 .map_or(whole, |start| format!("{start}{CUT}").into()),
         )
     }
@@ -215,10 +235,32 @@ impl Redacted {
         hides(&self.0)
     }
 
+    /// Whether it shows a number or a boolean.
+    pub fn has_plain_value(&self) -> bool {
+        fn has(json: &Json) -> bool {
+            match json {
+                Json::Array(items) => items.iter().any(has),
+                Json::Object(fields) => fields.values().any(has),
+                Json::String(text) => text.ends_with(CUT),
+                other => !other.is_null(),
+            }
+        }
+        has(&self.0)
+    }
+
     /// Whether it is a whole, known value, and so worth a reader's time.
     pub fn is_telling(&self) -> bool {
         !self.is_hidden() && self.0.as_str() != Some(UNKNOWN)
     }
+}
+
+fn depth(json: &Json) -> usize {
+    let parts = json
+        .as_array()
+        .into_iter()
+        .flatten()
+        .chain(json.as_object().into_iter().flat_map(|it| it.values()));
+    parts.map(|part| 1 + depth(part)).max().unwrap_or_default()
 }
 
 const UNKNOWN: &str = "(known after apply)";

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use super::{Text, ValueError};
+use super::{Text, ValueError, from_deep_json};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "Json", into = "Json")]
@@ -55,9 +55,10 @@ impl Sort {
 }
 
 impl Type {
-    /// Reads the form used in schemas and dynamic values. The JSON parser bounds the depth.
+    /// Reads the form used in schemas and dynamic values.
     pub fn parse(json: &[u8]) -> Result<Self, ValueError> {
-        serde_json::from_slice(json).map_err(|error| ValueError(format!("invalid type: {error}")))
+        Self::read(&from_deep_json(json)?)
+            .ok_or_else(|| ValueError("a type is not well formed".into()))
     }
 
     pub fn has_dynamic(&self) -> bool {

@@ -28,6 +28,8 @@ pub struct Instance {
     pub digests: Digests,
     /// It is current, and the next plan replaces it.
     pub is_tainted: bool,
+    /// The top-level attributes that hold a sensitive value.
+    pub marked: Vec<Text>,
 }
 
 /// What an object is known by, from the JSON of its attributes.
@@ -81,6 +83,9 @@ struct Entry {
     deposed: Option<String>,
     #[serde(default, deserialize_with = "digests")]
     attributes: Digests,
+    /// Paths, of which each step has its name or key as `value`.
+    #[serde(default)]
+    sensitive_attributes: Json,
 }
 
 fn digests<'de, D: Deserializer<'de>>(attributes: D) -> Result<Digests, D::Error> {
@@ -105,16 +110,28 @@ impl Resource {
     fn into_instances(self) -> impl Iterator<Item = Instance> {
         let Self { module, type_name, name, instances, .. } = self;
         let module = module.map(|module| module + ".").unwrap_or_default();
-        instances.into_iter().map(move |Entry { index_key, status, deposed, attributes }| {
-            let key = match index_key {
-                Some(Json::String(key)) => format!("[\"{}\"]", escaped(&key)),
-                Some(index) => format!("[{index}]"),
-                None => String::new(),
-            };
-            let address = format!("{module}{type_name}.{name}{key}").into();
-            let is_tainted = status.as_deref() == Some("tainted") && deposed.is_none();
-            Instance { address, type_name: type_name.clone(), digests: attributes, is_tainted }
-        })
+        instances.into_iter().map(
+            move |Entry { index_key, status, deposed, attributes, sensitive_attributes }| {
+                let key = match index_key {
+                    Some(Json::String(key)) => format!("[\"{}\"]", escaped(&key)),
+                    Some(index) => format!("[{index}]"),
+                    None => String::new(),
+                };
+                let address = format!("{module}{type_name}.{name}{key}").into();
+                let is_tainted = status.as_deref() == Some("tainted") && deposed.is_none();
+                let paths = sensitive_attributes.as_array().into_iter().flatten();
+                let marked = paths
+                    .filter_map(|path| Some(path.pointer("/0/value")?.as_str()?.into()))
+                    .collect();
+                Instance {
+                    address,
+                    type_name: type_name.clone(),
+                    digests: attributes,
+                    is_tainted,
+                    marked,
+                }
+            },
+        )
     }
 }
 

@@ -12,9 +12,10 @@ pub const UNKNOWN: &str = "(unknown)";
 
 pub fn decode(cty: &Value, wire: &Option<Dynamic>) -> Value {
     match wire {
-        Some(Dynamic { msgpack }) if !msgpack.is_empty() => {
-            unpack(cty, &rmpv::decode::read_value(&mut msgpack.as_slice()).unwrap())
-        }
+        Some(Dynamic { msgpack }) if !msgpack.is_empty() => unpack(
+            cty,
+            &rmpv::decode::read_value_with_max_depth(&mut msgpack.as_slice(), 4096).unwrap(),
+        ),
         _ => Value::Null,
     }
 }
@@ -34,7 +35,7 @@ fn unpack(cty: &Value, packed: &Packed) -> Value {
         Packed::Nil => Value::Null,
         Packed::Ext(..) => json!(UNKNOWN),
         Packed::Array(pair) if cty == "dynamic" => {
-            let cty = serde_json::from_slice(pair[0].as_slice().unwrap()).unwrap();
+            let cty = parse(pair[0].as_slice().unwrap());
             json!({ "value": unpack(&cty, &pair[1]), "type": cty })
         }
         Packed::Boolean(flag) if cty == "bool" => json!(flag),
@@ -84,4 +85,11 @@ fn pack(cty: &Value, value: &Value) -> Packed {
             Packed::Map(keys.map(entry).collect())
         }
     }
+}
+
+/// JSON of any depth.
+pub fn parse(json: &[u8]) -> Value {
+    let mut reader = serde_json::Deserializer::from_slice(json);
+    reader.disable_recursion_limit();
+    reader.into_iter().next().unwrap().unwrap()
 }

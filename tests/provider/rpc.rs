@@ -201,7 +201,7 @@ impl Provider {
             conform(&resource.attributes, &mut object);
             encode(&resource.cty(), &object)
         };
-        let raw = |state: Option<RawState>| serde_json::from_slice(&state.unwrap().json).unwrap();
+        let raw = |state: Option<RawState>| crate::codec::parse(&state.unwrap().json);
         let only = |value| ValueResponse { value, private: vec![] }.encode_to_vec();
         Some(match rpc {
             "UpgradeResourceState" => {

@@ -23,7 +23,7 @@ impl World {
 
     /// Null if there is no such object.
     pub fn load(&self, id: &Value) -> Value {
-        fs::read(self.file(id)).map_or(Value::Null, |text| serde_json::from_slice(&text).unwrap())
+        fs::read(self.file(id)).map_or(Value::Null, |text| crate::codec::parse(&text))
     }
 
     pub fn save(&self, object: &Value) {

@@ -4,6 +4,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod depth;
 mod edits;
 mod empty_plans;
 mod guards;
@@ -12,4 +13,6 @@ mod ignored;
 mod owners;
 mod reactions;
 mod releases;
+mod replacements;
 mod secrets;
+mod sensitive;

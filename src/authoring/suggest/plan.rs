@@ -75,7 +75,10 @@ impl Plan {
             #[serde(default)]
             action_invocations: Vec<Invoked>,
         }
-        let shown: Shown = serde_json::from_reader(json)?;
+        let mut reader = serde_json::Deserializer::from_reader(json);
+        // Go writes no more than 10,000 levels, and only the marks of sensitive values are kept.
+        reader.disable_recursion_limit();
+        let shown = Shown::deserialize(&mut reader)?;
         let (managed, data): (Vec<_>, Vec<_>) =
             shown.resource_changes.into_iter().partition(|object| object.mode == "managed");
         let data = data.iter().filter(|it| it.changes()).map(|it| (it.address.clone(), it.fate()));

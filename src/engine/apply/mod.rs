@@ -1,5 +1,6 @@
 //! Applying a rewritten plan: the provider gets what it planned for, and its result is checked.
 
+mod predecessor;
 pub mod recording;
 mod reread;
 mod verify;
@@ -24,6 +25,7 @@ use crate::engine::walk::site::{Compared, Site};
 use crate::engine::{Action, Provider, Question, edit};
 use crate::policy::{Kind, Mode, Rule};
 use crate::value::{NULL, NoPlace, Type, Value};
+pub use predecessor::reread_predecessor;
 use recording::{Ending, Execution, next_record};
 use verify::{about, broken_fills, unremoved, unrevealed};
 
@@ -205,7 +207,8 @@ impl<'p> Prepared<'p> {
         provider: &mut impl Provider,
     ) -> Result<(History, Vec<Report<'p>>), NoPlace> {
         let Self { request, pending, .. } = self;
-        let mut reports = Vec::new();
+        let giver = pending.giver().filter(|_| result.failed && request.prior.is_null());
+        let mut reports = giver.map(|it| predecessor::unreplaced(rules, it)).unwrap_or_default();
         if result.actual.is_null() {
             return Ok((History::Absent, reports));
         }
@@ -261,7 +264,7 @@ impl<'p> Prepared<'p> {
             return History::Absent;
         }
         // To the record, an object that has got its predecessor's values is that one, updated.
-        let (prior, history) = match self.pending.predecessor.as_ref().filter(|_| prior.is_null()) {
+        let (prior, history) = match self.pending.giver().filter(|_| prior.is_null()) {
             Some(predecessor) => (predecessor.state(), &predecessor.history()),
             None => (prior, &self.history),
         };

@@ -2,7 +2,8 @@
 
 use super::*;
 use crate::engine::{
-    Applied, ApplyRequest, Arrival, Respelling, adopt, is_compatible, prepare, read, respell,
+    Applied, ApplyRequest, Arrival, Respelling, adopt, is_compatible, prepare, read,
+    reread_predecessor, respell,
 };
 
 pub trait Applies: Provider {
@@ -100,6 +101,10 @@ impl<'p> Driver<'_, 'p> {
             Action::Create | Action::Update => self.put(instance, plan, resource, provider),
             Action::Delete => self.delete(instance, provider),
             Action::Replace => {
+                let rereading = now(reread_predecessor(self.rules, &plan.pending, provider));
+                if rereading.iter().any(|report| report.severity == Severity::Error) {
+                    return Ok((instance.clone(), rereading));
+                }
                 let (left, deleting) = self.delete(instance, provider)?;
                 if !left.state.is_null() {
                     return Ok((left, deleting));

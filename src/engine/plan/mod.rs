@@ -22,7 +22,7 @@ pub use request::{Discard, Outcome, Request};
 use super::pending::{Pending, Replacement};
 use super::report::{Effect, Report};
 use super::rules::equivalent::send;
-use super::rules::own::{clamp, conceal, keep, on_replace};
+use super::rules::own::{clamp, conceal, keep, on_replace, together};
 use super::rules::reveal::{always, missed, on_removal};
 use super::rules::{deny, fill, recompute};
 use super::selection::{RuleId, Rules};
@@ -43,12 +43,12 @@ pub async fn plan<'p>(
     let (mut audited, mut stops) = Default::default();
     if rules.rules.iter().any(|rule| is_audited(rule)) {
         Outcome { reports: audited, stops, .. } =
-            run(Planner::new(rules, request, provider, rules.rules.clone())).await;
+            run_whole(rules, request, provider, rules.rules.clone()).await;
         audited.retain(|report| is_audited(report.rule));
         stops.retain(|stop| is_audited(stop.rule));
     }
     let enforced = rules.rules.iter().copied().filter(|rule| !is_audited(rule)).collect();
-    let mut outcome = run(Planner::new(rules, request, provider, enforced)).await;
+    let mut outcome = run_whole(rules, request, provider, enforced).await;
     outcome.reports.retain(|report| !is_audited(report.rule));
     outcome.reports.extend(audited);
     outcome.stops.extend(stops);
@@ -65,6 +65,25 @@ pub async fn plan<'p>(
         Some(_) => true,
     });
     outcome
+}
+
+/// Starts again without each rule whose values belong `together`, if it keeps only some.
+async fn run_whole<'p>(
+    rules: &Rules<'p>,
+    request: &Request,
+    provider: &mut impl Provider,
+    mut active: Vec<&'p Rule>,
+) -> Outcome<'p> {
+    let mut warnings = Vec::new();
+    loop {
+        let mut outcome = run(Planner::new(rules, request, provider, active.clone())).await;
+        let Some((rule, why)) = together::parted(&outcome.reports) else {
+            outcome.reports.extend(warnings);
+            return outcome;
+        };
+        active.retain(|other| !std::ptr::eq(*other, rule));
+        warnings.extend(why);
+    }
 }
 
 async fn run<'p>(mut planner: Planner<'_, 'p, impl Provider>) -> Outcome<'p> {

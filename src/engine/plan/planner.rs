@@ -11,6 +11,7 @@ use crate::engine::record::{OwnedPath, Record};
 use crate::engine::report::Report;
 use crate::engine::rules::own::clamp::Bounds;
 use crate::engine::rules::own::on_replace::Inheritance;
+use crate::engine::rules::own::together;
 use crate::engine::selection::{RuleId, Rules};
 use crate::engine::terraform::ignored::{ignored, with_values_of};
 use crate::engine::terraform::proposed::proposed;
@@ -110,10 +111,12 @@ impl<'a, 'p, P> Planner<'a, 'p, P> {
                 Kind::Own(_) | Kind::Equivalent(_) | Kind::Reveal(_) => self.acts(rule, &facts),
                 Kind::Fill(_) | Kind::Recompute(_) | Kind::Deny(_) => Truth::No,
             };
-            if acts.may_hold() {
-                acting.push((rule, acts))
-            } else {
-                self.idle.push(RuleId::of(rule))
+            if !acts.may_hold() {
+                self.idle.push(RuleId::of(rule));
+            } else if let acts @ (Truth::Yes | Truth::Unknown) =
+                acts.and(together::acts(self, rule))
+            {
+                acting.push((rule, acts));
             }
         }
 

@@ -249,7 +249,10 @@ impl Record {
                 delivery.written_tree(digester),
                 digester.of_stored(schema, delivery.prior),
             );
-            if let Some(live) = live {
+            // Of values that belong together, those that were not edited may not have landed.
+            if path.rule.is_together() {
+                entry.settle(digester, Evidence::None, None);
+            } else if let Some(live) = live {
                 let live = digester.of_stored(schema, live);
                 entry.settle(digester, Evidence::ReadAfterFailure, live.as_ref());
             }

@@ -33,6 +33,8 @@ mod spellings;
 mod story;
 #[rustfmt::skip]
 mod successors;
+#[rustfmt::skip]
+mod together;
 
 use super::driver::{Applies, Driver, Instance, Plan};
 use super::{

@@ -22,16 +22,21 @@ pub struct AddressIndex {
     by_id: HashMap<(Text, String), Addresses>,
     by_signature: HashMap<Signature, Addresses>,
     tainted: Addresses,
+    marked: HashMap<Text, Vec<Text>>,
 }
 
 impl AddressIndex {
     /// `addresses` gives those of the object that the state has at an address.
     pub fn new(instances: Vec<Instance>, addresses: impl Fn(Text) -> Addresses) -> Self {
         let mut index = Self::default();
-        for Instance { address, type_name, digests: Digests { whole, id }, is_tainted } in instances
+        for Instance { address, type_name, digests: Digests { whole, id }, is_tainted, marked } in
+            instances
         {
             index.tainted.extend(is_tainted.then(|| address.clone()));
             let addresses = addresses(address);
+            for address in addresses.iter().filter(|_| !marked.is_empty()) {
+                index.marked.entry(address.clone()).or_default().extend_from_slice(&marked);
+            }
             if let Some(id) = id {
                 add(&mut index.by_id, (type_name.clone(), id), addresses.clone());
             }
@@ -46,6 +51,11 @@ impl AddressIndex {
 
     pub fn is_tainted(&self, address: &str) -> bool {
         self.tainted.contains(address)
+    }
+
+    /// The top-level attributes that hold a sensitive value, in any object at one of `addresses`.
+    pub fn marked(&self, addresses: &[Text]) -> Vec<Text> {
+        addresses.iter().filter_map(|it| self.marked.get(it)).flatten().cloned().collect()
     }
 
     /// The addresses of each group of objects that are stored alike.
@@ -102,6 +112,7 @@ mod tests {
             type_name: "t".into(),
             digests: digests(whole, id),
             is_tainted: false,
+            marked: Vec::new(),
         });
         AddressIndex::new(instances.into(), |address| [address].into())
     }

@@ -121,6 +121,7 @@ impl Coordinator {
             Message::AddressesOf(it) => {
                 it.reply(|it| self.index(|index| Vec::from_iter(index.addresses(it.signature))))
             }
+            Message::Marked(it) => it.reply(|it| self.index(|index| index.marked(&it.addresses))),
 
             Message::Configured(it) => it.reply(|it| {
                 locked(&self.replacements).configured(it.proxy);

@@ -7,14 +7,14 @@ use rustix::process::{Pid, test_kill_process};
 use serde::{Deserialize, Serialize};
 
 use crate::engine::Packed;
-use crate::value::Value;
 
 #[derive(Serialize, Deserialize)]
 pub struct Create {
     pub config: Packed,
     /// With the values that it is handed.
     pub asked: Packed,
-    /// If it replaces an object that hands values on, private bytes that hold that object.
+    pub gets_values: bool,
+    /// If it replaces an object, private bytes that hold that object.
     pub private: Option<Vec<u8>>,
 }
 
@@ -52,25 +52,14 @@ impl Replacements {
     }
 
     pub fn has_replacement(&self) -> bool {
-        self.all.iter().any(|create| create.private.is_some())
+        self.all.iter().any(|create| create.gets_values)
     }
 }
 
 impl Create {
     fn clashes(&self, other: &Self) -> bool {
-        (self.private.is_some() || other.private.is_some())
-            && may_become_equal(&self.config.0, &other.config.0)
+        (self.gets_values || other.gets_values)
+            && self.config.0.may_become(&other.config.0)
             && (self.asked != other.asked || self.asked.0.has_unknown())
     }
-}
-
-fn may_become_equal(a: &Value, b: &Value) -> bool {
-    let is_open = |value: &Value| value.is_unknown() || (value.is_set() && value.has_unknown());
-    let slots = |value: &Value| Vec::from_iter(value.slots().map(|(slot, _)| slot));
-    a == b
-        || is_open(a)
-        || is_open(b)
-        || (a.is_container()
-            && slots(a) == slots(b)
-            && a.children().zip(b.children()).all(|(a, b)| may_become_equal(a, b)))
 }

@@ -28,6 +28,7 @@ pub const RULE_KINDS: &[RuleKind] = &[
             "on_replace",
             "decode",
             "clamp",
+            "together",
         ],
         variables: FIRST_STAGE,
         read: own,
@@ -69,11 +70,19 @@ fn own(body: &mut Body<'_, '_>) -> Kind {
     if let (Some(keep_if), None) = (body.arguments.get("keep_if"), body.arguments.get("elements")) {
         body.reader.error(keep_if, "`keep_if` narrows `elements`, which is not set");
     }
+    let (keep_on_edit, together) = (body.is("on_edit", "keep", "apply"), body.flag("together"));
+    if let Some(given) = body.arguments.get("together").filter(|_| keep_on_edit && together) {
+        body.reader.error(
+            given,
+            "`together` applies an edit, and `on_edit = \"keep\"` holds it back. Take one out",
+        );
+    }
     Kind::Own(Own {
         attributes: body.paths("attributes").unwrap_or_default(),
         elements: body.paths("elements").unwrap_or_default(),
         keep_if: body.condition("keep_if", &[FIRST_STAGE, &["element"]].concat()),
-        keep_on_edit: body.is("on_edit", "keep", "apply"),
+        keep_on_edit,
+        together,
         keep_on_replace: body.is("on_replace", "keep", "apply"),
         clamp: clamp(body),
     })

@@ -5,10 +5,12 @@
 
 mod file;
 pub mod ignore_changes;
+mod nodes;
 mod outline;
 pub mod reactions;
 mod references;
 pub mod requirements;
+pub mod sources;
 pub mod types;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::file::{Block, Body};
+use super::nodes::{Name, Node, calls_of, nodes, resources};
 use super::references::{Reference, Step, references};
-use super::{Configuration, ignore_changes, labels};
+use super::{Configuration, ignore_changes};
 use crate::value::Text;
 
 pub const UNREADABLE: &str = "trueplan cannot read all of the configuration";
@@ -12,20 +12,6 @@ pub const UNREADABLE: &str = "trueplan cannot read all of the configuration";
 /// The blocks whose references are addresses, and not values.
 const ADDRESSING: [&str; 2] = ["moved", "removed"];
 const CONDITIONS: [&str; 2] = ["precondition", "postcondition"];
-
-/// A module by its key, such as `network.subnets`, and the first two names of a reference in it.
-type Name<'c> = (&'c str, [&'c str; 2]);
-
-/// A block, or one local value.
-struct Node<'c> {
-    module: &'c str,
-    kind: &'c str,
-    labels: Vec<&'c str>,
-    body: Body<'c>,
-    /// Its expressions, but for `depends_on`.
-    code: String,
-    depends_on: String,
-}
 
 /// The attributes of the objects that must not become unknown, since the configuration reads or
 /// ignores them. The error completes "because", and says how it would react to any update.
@@ -37,14 +23,7 @@ pub fn attributes_in_use(
     addresses: &[Vec<&str>],
 ) -> Result<BTreeSet<Text>, String> {
     let nodes = nodes(configuration).ok_or(UNREADABLE)?;
-    let of_type =
-        nodes.iter().filter(|it| it.kind == "resource" && it.labels.first() == Some(&type_name));
-    let mut blocks = Vec::from_iter(of_type);
-    let is_declared = |address: &Vec<&str>| blocks.iter().any(|block| block.address() == *address);
-    let may_move = |address: &Vec<&str>| nodes.iter().any(|node| node.moves(address));
-    if !addresses.is_empty() && addresses.iter().all(|it| is_declared(it) && !may_move(it)) {
-        blocks.retain(|block| addresses.contains(&block.address()));
-    }
+    let blocks = resources(&nodes, type_name, addresses);
     if blocks.is_empty() {
         return Err(UNREADABLE.into());
     }
@@ -141,96 +120,12 @@ impl<'c> Dependents<'c> {
     }
 }
 
-/// The `module` blocks that lead to the module with this `key`.
-fn calls_of(key: &str) -> impl Iterator<Item = Name<'_>> {
-    let split = |key| match key {
-        "" => None,
-        key => Some(str::rsplit_once(key, '.').unwrap_or(("", key))),
-    };
-    std::iter::successors(split(key), move |(caller, _)| split(caller))
-        .map(|(caller, name)| (caller, ["module", name]))
-}
-
 fn is_inside(module: &str, outer: &str) -> bool {
     outer.is_empty()
         || module.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
-/// `None` if a block or an expression cannot be read.
-fn nodes<'c>(configuration: &'c Configuration) -> Option<Vec<Node<'c>>> {
-    let mut nodes = Vec::new();
-    for (module, folder) in &configuration.folders {
-        for file in &configuration.modules.get(folder)?.files {
-            for (kind, Block { labels, body }) in file.all_blocks(labels)? {
-                let node = |kind, labels, body: Body<'c>, code| Node {
-                    module,
-                    kind,
-                    labels,
-                    body,
-                    code,
-                    depends_on: body.text_of("depends_on"),
-                };
-                if kind == "locals" {
-                    for name in body.names() {
-                        nodes.push(node("local", vec![name], body, body.code(|it| it == name)?));
-                    }
-                    continue;
-                }
-                // What an `import` block imports to is an address.
-                let is_value =
-                    |name: &str| name != "depends_on" && (kind, name) != ("import", "to");
-                nodes.push(node(kind, labels, body, body.code(is_value)?));
-                for Block { labels, body } in
-                    body.blocks("data", 2).into_iter().filter(|_| kind == "check")
-                {
-                    nodes.push(node("data", labels, body, body.code(is_value)?));
-                }
-            }
-        }
-    }
-    Some(nodes)
-}
-
-impl<'c> Node<'c> {
-    /// What references to it start with. All data sources of one type share theirs.
-    fn name(&self) -> Option<Name<'c>> {
-        let head = match (self.kind, self.labels.as_slice()) {
-            ("resource", [type_name, name]) => [*type_name, *name],
-            ("module" | "local" | "data" | "ephemeral" | "action", [first, ..]) => {
-                [self.kind, *first]
-            }
-            _ => return None,
-        };
-        Some((self.module, head))
-    }
-
-    /// The names in a resource's address, without keys.
-    fn address(&self) -> Vec<&'c str> {
-        let calls = self.module.split('.').filter(|name| !name.is_empty());
-        calls.flat_map(|name| ["module", name]).chain(self.labels.iter().copied()).collect()
-    }
-
-    fn title(&self) -> String {
-        let mut names = self.address();
-        if self.kind != "resource" {
-            names.insert(names.len() - self.labels.len(), self.kind);
-        }
-        names.join(".")
-    }
-
-    /// The key of the module that a `module` block calls.
-    fn called(&self) -> String {
-        format!("{}.{}", self.module, self.labels.concat()).trim_start_matches('.').into()
-    }
-
-    /// Whether this may be a `moved` block that takes an object from `address` to another block.
-    fn moves(&self, address: &[&str]) -> bool {
-        self.kind == "moved"
-            && references(&self.body.text_of("from"))
-                .iter()
-                .any(|from| address.windows(2).any(|it| it == from.head))
-    }
-
+impl Node<'_> {
     /// The attributes of `resource` that this reads. Fails if it takes an object as a whole.
     fn attributes_read(
         &self,

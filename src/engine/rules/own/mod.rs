@@ -5,3 +5,4 @@ pub mod conceal;
 pub mod ignore_changes;
 pub mod keep;
 pub mod on_replace;
+pub mod together;

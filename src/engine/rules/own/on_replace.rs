@@ -8,13 +8,14 @@ use crate::engine::packed::Packed;
 use crate::engine::pending::{Pending, Predecessor};
 use crate::engine::plan::admit::Draft;
 use crate::engine::plan::{Look, Planner, Request, Stage, ask_again};
-use crate::engine::proposal::Proposal;
+use crate::engine::proposal::{Pairing, Proposal};
 use crate::engine::record::History;
 use crate::engine::record::OwnedPath;
-use crate::engine::report::{Report, Severity};
+use crate::engine::report::{Effect, Report, Severity};
+use crate::engine::selection::Rules;
 use crate::engine::{Provider, Question};
-use crate::policy::{Kind, Rule};
-use crate::value::Value;
+use crate::policy::{Kind, Mode, Rule};
+use crate::value::{Position, Redacted, Strings, Value};
 
 /// The plan of the old object under the rules that hand values on, for the new one's configuration.
 pub struct Inheritance<'p> {
@@ -39,13 +40,15 @@ pub async fn offer<'p>(planner: &mut Planner<'_, 'p, impl Provider>) {
         record: history.record().cloned(),
         addresses: addresses.clone(),
         successor: Packed(written.without_write_only(planner.rules.schema.root())),
+        is_only_watched: false,
     };
     planner.inheritance = inheritance_from(planner, &predecessor, written).await;
-    let mut paths = OwnedPath::of(planner.rules).filter(|path| path.rule.hands_on());
-    let is_open = paths.any(|path| path.is_unknown_in(&planner.rules.schema, written));
-    if planner.inheritance.as_ref().is_some_and(|it| is_open || !it.pending.edits.is_empty()) {
-        planner.pending.predecessor = Some(predecessor);
-    }
+    let is_open = is_open(planner.rules, written);
+    let gives =
+        planner.inheritance.as_ref().is_some_and(|it| is_open || !it.pending.edits.is_empty());
+    let is_covered = planner.active.iter().any(|rule| rule.hands_on() && rule.covers(addresses));
+    planner.pending.predecessor =
+        is_covered.then_some(Predecessor { is_only_watched: !gives, ..predecessor });
 }
 
 /// The plan of a create, with what its predecessor hands on.
@@ -56,6 +59,11 @@ pub async fn inherit<'p>(planner: &mut Planner<'_, 'p, impl Provider>, plain: Dr
     else {
         return plain;
     };
+    let successor = Packed(config.without_write_only(planner.rules.schema.root()));
+    planner.pending.predecessor = Some(Predecessor { successor, ..predecessor.clone() });
+    if predecessor.is_only_watched {
+        return plain;
+    }
     let mut inherited = None;
     if let Some(inheritance) = inheritance_from(planner, predecessor, config).await {
         let question =
@@ -70,12 +78,7 @@ pub async fn inherit<'p>(planner: &mut Planner<'_, 'p, impl Provider>, plain: Dr
         return plain;
     };
     let Pending { edits, kept, overridden, .. } = pending;
-    let predecessor = Some(Predecessor {
-        successor: Packed(config.without_write_only(planner.rules.schema.root())),
-        ..predecessor.clone()
-    });
-    planner.pending =
-        Pending { edits, kept, overridden, predecessor, ..std::mem::take(&mut planner.pending) };
+    planner.pending = Pending { edits, kept, overridden, ..std::mem::take(&mut planner.pending) };
     planner.mover = mover;
     planner.leave_undecided(&mut draft);
     // The first call of a replacement has said it all.
@@ -83,6 +86,29 @@ pub async fn inherit<'p>(planner: &mut Planner<'_, 'p, impl Provider>, plain: Dr
         planner.reports.extend(reports);
     }
     draft
+}
+
+/// Whether two states of `predecessor` give a successor with `config` the same values for certain.
+pub async fn gives_the_same(
+    rules: &Rules<'_>,
+    predecessors: [&Predecessor; 2],
+    config: &Value,
+    provider: &mut impl Provider,
+) -> bool {
+    let request = Request::new(Value::null(), config.clone());
+    let enforced = rules.rules.iter().copied().filter(|rule| rule.mode == Mode::Enforce).collect();
+    let (mut planner, mut asked) = (Planner::new(rules, &request, provider, enforced), Vec::new());
+    for predecessor in predecessors {
+        let inheritance = inheritance_from(&mut planner, predecessor, config).await;
+        asked.push(inheritance.map(|it| it.draft.question.config));
+    }
+    matches!(asked.as_slice(), [Some(then), Some(now)] if then == now) && !is_open(rules, config)
+}
+
+/// Whether an unknown in `config` leaves open what is handed on.
+fn is_open(rules: &Rules<'_>, config: &Value) -> bool {
+    OwnedPath::of(rules)
+        .any(|path| path.rule.hands_on() && path.is_unknown_in(&rules.schema, config))
 }
 
 async fn inheritance_from<'p>(
@@ -104,7 +130,17 @@ async fn inheritance_from<'p>(
     if !draft.refused {
         draft = pin(&mut heir, draft, &stage).await;
     }
-    let Planner { reports, pending, mover, .. } = heir;
+    let Planner { mut reports, pending, mover, rules, .. } = heir;
+    // The plan itself shows no value that stays the same.
+    let pairing = Pairing::of(reports.iter().map(|report| report.rule));
+    let old = pairing.walk().open(&rules.schema, predecessor.state()).value;
+    for report in
+        reports.iter_mut().filter(|it| it.effect == Some(Effect::Kept) && it.after.is_hidden())
+    {
+        let shown =
+            |at: &Position| Redacted::new(old.at(at), rules.schema.root().at(at), Strings::Shown);
+        report.inherited = report.place.as_ref().map(shown);
+    }
     (!draft.refused).then_some(Inheritance { draft, reports, pending, mover })
 }
 

@@ -139,6 +139,8 @@ pub struct Said {
     pub denied: bool,
     /// It warned that an owner's move since the plan is undone.
     pub sent_as_shown: bool,
+    /// It refused to replace an object that an owner has moved since the plan.
+    pub stopped: bool,
 }
 
 impl Trueplan {
@@ -260,8 +262,9 @@ impl Trueplan {
             driver.apply(&self.instance, &plan.saved, &self.resource(resource), &mut plugin);
         let (instance, reports) = applied.map_err(|rejected| format!("the apply: {rejected:?}"))?;
         let denied = reports.iter().any(|report| report.effect == Some(Effect::Denied));
-        let mut details = reports.iter().filter_map(|report| report.detail.as_ref());
-        let sent_as_shown = details.any(|detail| detail.contains("has changed since the plan"));
-        Ok((Self { instance, ..*self }, Said { denied, sent_as_shown }))
+        let says =
+            |words| reports.iter().filter_map(|it| it.detail.as_ref()).any(|it| it.contains(words));
+        let (sent_as_shown, stopped) = (says("sent as the plan saw it"), says("is not replaced"));
+        Ok((Self { instance, ..*self }, Said { denied, sent_as_shown, stopped }))
     }
 }

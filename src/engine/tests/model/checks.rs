@@ -24,6 +24,7 @@ properties! {
     EditArrives,
     /// What nobody edited or moved from outside ends as it does without trueplan.
     SameAsPlain,
+    EditTakesTheOthers,
     UnownedDriftIsUndone,
     UnreadableRecordHidesNothing,
     /// Under a real record that nothing has cast doubt on, with no edit anywhere on the path.
@@ -57,6 +58,8 @@ DriftNeedsNoRecord,
     /// A document that is neither the configured nor the live text has the former's key order and digits.
     TextKeepsItsForm,
     SuccessorInherits,
+    /// An apply stops for a replaced object only if that has moved since the plan, and then changes nothing.
+    StopIsHarmless,
     ClampActs,
     EditBeatsClamp,
     RemovalIsAsked,
@@ -260,6 +263,7 @@ pub struct Plans<'a> {
 
 fn property_of(because: Because) -> Property {
     match because {
+        Because::AnotherWasEdited => Property::EditTakesTheOthers,
         Because::NobodyMovedIt => Property::SameAsPlain,
         Because::NobodyOwnsIt => Property::UnownedDriftIsUndone,
         Because::ItIsProtected => Property::ProtectHolds,

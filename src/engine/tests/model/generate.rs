@@ -56,8 +56,11 @@ struct Generator {
 
 /// One with the rules as they act by default, and one with an argument that changes that.
 pub fn histories(seed: u64) -> [History; 2] {
-    [Generator::new(Dice(seed), &SUBJECTS), Generator::with_argument(Dice(!seed))]
-        .map(|mut it| History { kind: it.kind, policy: it.policy(), steps: it.steps() })
+    [Generator::new(Dice(seed), &SUBJECTS), Generator::with_argument(Dice(!seed))].map(|mut it| {
+        let (policy, steps) = (it.policy(), it.steps());
+        let together = !it.has_second_rule && it.kind.holds_record() && it.dice.one_in(4);
+        History { kind: it.kind, policy: Policy { together, ..policy }, steps }
+    })
 }
 
 impl Generator {
@@ -134,6 +137,7 @@ impl Generator {
         let narrow = if has_entries { Protect::OneEntry } else { Protect::Main };
         let policy = Policy {
             inherits: self.inherits,
+            together: false,
             extra: self.extra,
             main: self.rule(),
             second: if self.has_second_rule { self.rule() } else { Rule::None },

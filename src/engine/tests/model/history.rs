@@ -200,6 +200,7 @@ impl History {
         with(&|it| it.policy.deny = None);
         with(&|it| it.policy.protect = None);
         with(&|it| it.policy.inherits = false);
+        with(&|it| it.policy.together = false);
         with(&|it| it.kind.document = None);
         with(&|it| it.kind.sends_all = false);
         with(&|it| it.kind.immutable = false);

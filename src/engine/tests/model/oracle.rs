@@ -23,6 +23,8 @@ pub enum Fate {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Because {
     ItWasEdited,
+    /// It belongs `together` with a place that was edited.
+    AnotherWasEdited,
     NobodyMovedIt,
     NobodyOwnsIt,
     ItIsProtected,
@@ -76,6 +78,7 @@ impl<'a> Case<'a> {
         let bar = match () {
             _ if !self.is_owned(place) => Some(Because::NobodyOwnsIt),
             _ if self.is_protected(place) => Some(Because::ItIsProtected),
+            _ if self.goes_with_an_edit() => Some(Because::AnotherWasEdited),
             _ if memory.record == Record::Unreadable => Some(Because::TheRecordIsUnreadable),
             _ => None,
         };
@@ -98,6 +101,24 @@ impl<'a> Case<'a> {
         let [applied, written] =
             [&self.memory.applied, self.written].map(|it| it.at(place).trim_end_matches(INHERITED));
         applied == written && self.rules().any(|rule| rule == Rule::WholeAndDerived)
+    }
+
+    fn is_together(&self) -> bool {
+        self.attr == Attr::Main && self.world.policy.is_together()
+    }
+
+    /// A default tag is none of the rule's values.
+    fn goes_with_an_edit(&self) -> bool {
+        let (memory, sides) = (self.memory, [self.written, &self.memory.applied]);
+        let is_edit = |at: Place| {
+            memory.is_edited(self.written, at)
+                && memory.excuse(at, &[self.written, self.built]).is_none()
+                && !sides.iter().any(|it| it.at(at).contains(INHERITED))
+        };
+        self.is_together()
+            && !self.outcome.ignored
+            && memory.record == Record::Real
+            && Places::union(&sides).into_iter().any(is_edit)
     }
 
     fn is_moved(&self, place: Place) -> bool {
@@ -218,6 +239,11 @@ impl<'a> Case<'a> {
             protects_unknown(self.world),
             self.is_indistinct(place),
             self.goes_with_protected_entry(place),
+            // One that is not kept takes the others with it.
+            self.is_together()
+                && Places::union(&[self.written, self.seen, self.live])
+                    .into_iter()
+                    .any(|at| self.is_protected(at) || self.is_indistinct(at)),
         ];
         self.memory.is_settled_on(source) && !limits.contains(&true)
     }

@@ -90,6 +90,8 @@ pub struct Policy {
     pub versions: bool,
     /// Each `own` has `on_replace = "keep"`.
     pub inherits: bool,
+    /// The main rule has `together`, while it is [`Rule::Whole`].
+    pub together: bool,
     pub extra: Option<Extra>,
     /// These two are the organisation's.
     pub deny: Option<Deny>,
@@ -272,14 +274,20 @@ impl Policy {
             || (self.main == Rule::Equivalent && self.protect != Some(Protect::Main))
     }
 
+    pub fn is_together(self) -> bool {
+        self.together && self.main == Rule::Whole
+    }
+
     pub fn respells(self) -> bool {
         self.extra == Some(Extra::Results) && self.protect != Some(Protect::Main)
     }
 
     pub fn project(self, kind: Kind) -> String {
-        let mut text = self.main.text("main", kind, Attr::Main, self.inherits)
-            + &self.second.text("second", kind, Attr::Main, self.inherits)
-            + &self.size.text("size", kind, Attr::Size, self.inherits);
+        let main = self.main.text("main", kind, Attr::Main, self.inherits);
+        let mut text =
+            if self.is_together() { main.replace("\n}", "\n  together = true\n}") } else { main }
+                + &self.second.text("second", kind, Attr::Main, self.inherits)
+                + &self.size.text("size", kind, Attr::Size, self.inherits);
         text.extend(self.extra.map(|extra| extra.text(kind.subject)));
         if self.versions {
             let version = "attributes = [version]";

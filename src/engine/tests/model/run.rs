@@ -95,6 +95,10 @@ impl World {
         let said;
         (self.trueplan, said) = tally.accepted(applied)?;
         self.note_returned();
+        if said.stopped {
+            let is_harmless = seen != before && self.provider.last.is_none();
+            return tally.check(Property::StopIsHarmless, true, is_harmless, String::new);
+        }
         if said.denied {
             let in_time = self.provider.last.is_none();
             tally
@@ -115,9 +119,7 @@ impl World {
         tally.check_deny(&plans, due.as_ref(), false)?;
 
         twin.apply(&resolved, plan.action == Action::Replace);
-        // A successor gets the values that the plan showed.
-        let mut outcomes =
-            self.outcomes(seen.as_ref(), if inherits { &seen } else { &before }.as_ref());
+        let mut outcomes = self.outcomes(seen.as_ref(), before.as_ref());
         // `ignore_changes` holds nothing back from a new object.
         outcomes.iter_mut().for_each(|it| it.ignored &= in_place);
         if in_place {

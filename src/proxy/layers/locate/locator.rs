@@ -8,7 +8,7 @@ use bigdecimal::ToPrimitive;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::launch::channel::{
-    AddressesOf, BeginReading, Channel, Imported, Loaded, Refreshed, Request, RequireState,
+    AddressesOf, BeginReading, Channel, Imported, Loaded, Marked, Refreshed, Request, RequireState,
 };
 use crate::launch::coordinator::Signature;
 use crate::launch::{Run, Task};
@@ -89,6 +89,12 @@ impl Locator {
             return Ok(Vec::new());
         }
         self.ask(AddressesOf { signature: signed(covered, prior) }).await
+    }
+
+    /// The top-level attributes that the state marks as sensitive. `None` if that is not known.
+    pub async fn marked(&self, addresses: &[Text]) -> Option<Vec<Text>> {
+        let coordinator = self.coordinator.as_ref().filter(|_| !addresses.is_empty())?;
+        coordinator.ask(Marked { addresses: addresses.into() }).await.ok()
     }
 
     async fn ask<R: Request<Reply: Default>>(&self, request: R) -> Result<R::Reply> {

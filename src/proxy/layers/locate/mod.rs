@@ -13,6 +13,7 @@ use crate::plugin::Method;
 use crate::plugin::grpc::{Call, Reply};
 use crate::plugin::messages::{
     Encoded, ImportReply, LoadReply, MoveRequest, ReadReply, ReadRequest, UpgradeRequest, decode,
+    is_too_deep,
 };
 use crate::proxy::covered::{Covered, CoveredTypes};
 use crate::proxy::stack::{Middleware, Stack};
@@ -75,7 +76,10 @@ impl Middleware for Locate {
         {
             let (request, reply) = (call.message()?, next.send(call).await?);
             if let Some(message) = reply.message()? {
-                Box::pin(self.follow(method, &covered, [&request, &message])).await?;
+                match Box::pin(self.follow(method, &covered, [&request, &message])).await {
+                    Err(error) if is_too_deep(&error) => {}
+                    followed => followed?,
+                }
             }
             return Ok(reply);
         }

@@ -7,7 +7,7 @@ use prost::Message;
 
 use super::asker::Asker;
 use super::{Covered, PolicyLayer};
-use crate::engine::{self, Adopted, History, Record, Request, Salt, resource_id};
+use crate::engine::{self, Adopted, History, Record, Request, Salt};
 use crate::launch::channel::AdoptedRecord;
 use crate::launch::coordinator::{Adoption, Note};
 use crate::plugin::grpc::{Call, Reply};
@@ -36,12 +36,14 @@ impl PolicyLayer {
         {
             return Ok(());
         }
-        let Adopted { record, outcome, handed } = engine::adopt(rules, request, asker).await;
+        let Adopted { record, outcome, mut handed } = engine::adopt(rules, request, asker).await;
         if !outcome.pending.records {
             return Ok(());
         }
         let exchange = asker.exchange(&outcome.question)?;
         let current = request.history == History::from(record.clone());
+        let resource_id =
+            self.screen(covered, &request.addresses, &request.prior, &mut handed).await;
         let differences = (handed.iter())
             .filter_map(|report| {
                 Some(format!("{} (own \"{}\")", account(report)?, report.rule.origin.label))
@@ -62,7 +64,7 @@ impl PolicyLayer {
         let object = Name {
             addresses: request.addresses.clone(),
             resource_type: covered.name.clone(),
-            resource_id: resource_id(&rules.schema, &request.prior, &outcome.reports),
+            resource_id,
         };
         // A plan without a refresh reads only what it imports.
         let awaits_import = self.refreshed.take(&covered.name, &request.prior).is_some();

@@ -6,7 +6,8 @@ use prost::Message;
 
 use super::asker::Asker;
 use super::{Covered, PolicyLayer, new_salt, record_only};
-use crate::engine::{self, Applied, ApplyRequest, History, Prepared, Report, resource_id};
+use crate::engine::{self, Applied, ApplyRequest, History, Packed, Pending, Prepared, Report};
+use crate::launch::once::once_per_command;
 use crate::plugin::Method;
 use crate::plugin::grpc::{Call, Code, Reply};
 use crate::plugin::messages::diagnostic::Level;
@@ -44,23 +45,45 @@ impl PolicyLayer {
         if let (Some(_), Some(record)) = (&private.pending.carrier, &private.pending.catch_up) {
             return record_only::applied(request, record.clone());
         }
-        if let Some(predecessor) = &private.pending.predecessor
+        if let Some(predecessor) = private.pending.giver()
             && Encoded::is_null(&request.planned)
         {
             self.require_carried(predecessor).await?;
+        }
+        let mut diagnostics = Vec::new();
+        if let Some(covered) = covered {
+            self.reread_predecessor(
+                &call,
+                covered,
+                &request,
+                &private.pending,
+                next,
+                &mut diagnostics,
+            )
+            .await?;
+            if Diagnostic::any_error(&diagnostics) {
+                return Ok(with_diagnostics(Method::Apply, &diagnostics));
+            }
         }
         let is_concerned = |covered: &&Covered| match Encoded::is_null(&request.planned) {
             true => covered.rules.needs(|it| it.deletes),
             false => covered.rules.needs(|it| it.results) || private.pending.concerns_apply(),
         };
-        let (mut diagnostics, mut rewritten) = (Vec::new(), None);
+        let mut rewritten = None;
         if let Some(covered) = covered.filter(is_concerned) {
             let prior = Encoded::value(&request.prior, &covered.rules.ty)?;
             let addresses = self.locator.addresses(covered, &prior).await?;
             let mut target =
                 Target { covered, addresses, asker: self.asker(covered, &request, next)? };
             let (prepared, splice) = prepare(&mut target, &request, prior, &private).await?;
-            self.tell(&call, &target, &prepared.sent.prior, &prepared.reports, &mut diagnostics)?;
+            self.tell(
+                &call,
+                &target,
+                &prepared.sent.prior,
+                prepared.reports.clone(),
+                &mut diagnostics,
+            )
+            .await?;
             if Diagnostic::any_error(&diagnostics) {
                 return Ok(with_diagnostics(Method::Apply, &diagnostics));
             }
@@ -84,6 +107,38 @@ impl PolicyLayer {
         diagnostics.extend(concluded.err().map(|error| Diagnostic::failure(&error)));
         add_diagnostics(&mut splice, Method::Apply, &diagnostics);
         Ok(private.restore(Method::Apply, reply.copy(), splice).unwrap_or(reply))
+    }
+
+    /// A replacement has two calls, in either order. Only before the first is the old object as its owner left it.
+    async fn reread_predecessor(
+        &self,
+        call: &Call,
+        covered: &Covered,
+        request: &messages::ApplyRequest,
+        pending: &Pending,
+        next: &Stack,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Result<()> {
+        let is_create = Encoded::is_null(&request.prior);
+        let Some(old) = pending
+            .predecessor
+            .as_ref()
+            .filter(|_| is_create || Encoded::is_null(&request.planned))
+        else {
+            return Ok(());
+        };
+        let name =
+            format!("replacement of {}", serde_json::to_string(&Packed(old.state().clone()))?);
+        if once_per_command(&self.parent.working_folder, &name, &()).is_ok_and(|it| it.is_some()) {
+            return Ok(());
+        }
+        // The private bytes and the identity of a create are the new object's.
+        let about_old =
+            messages::ApplyRequest { private: Bytes::new(), identity: None, ..request.clone() };
+        let mut asker = self.asker(covered, if is_create { &about_old } else { request }, next)?;
+        let reports = engine::reread_predecessor(&covered.rules, pending, &mut asker).await;
+        let target = Target { covered, addresses: old.addresses().into(), asker };
+        self.tell(call, &target, old.state(), reports, diagnostics).await
     }
 
     fn asker<'a>(
@@ -131,22 +186,22 @@ impl PolicyLayer {
         if result.legacy && !reply.legacy {
             splice.raise(ApplyReply::LEGACY);
         }
-        self.tell(call, &target, &actual, &reports, diagnostics)
+        self.tell(call, &target, &actual, reports, diagnostics).await
     }
 
-    fn tell(
+    async fn tell(
         &self,
         call: &Call,
         Target { covered, addresses, .. }: &Target<'_>,
         state: &Value,
-        reports: &[Report<'_>],
+        mut reports: Vec<Report<'_>>,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Result<()> {
-        let resource_id = resource_id(&covered.rules.schema, state, reports);
+        let resource_id = self.screen(covered, addresses, state, &mut reports).await;
         let subject =
             Subject { rpc: call.name(), resource_type: &covered.name, resource_id, addresses };
-        diagnostics.extend(self.reporter.diagnostics(&subject, reports));
-        self.reporter.record(&subject, reports)
+        diagnostics.extend(self.reporter.diagnostics(&subject, &reports));
+        self.reporter.record(&subject, &reports)
     }
 }
 

@@ -7,6 +7,7 @@ mod plan;
 mod probe;
 mod read;
 mod record_only;
+mod secrets;
 mod succession;
 
 use std::cell::{Cell, RefCell};
@@ -21,17 +22,21 @@ use crate::launch::catch_up::Waiting;
 use crate::launch::{Run, Task};
 use crate::plugin::Method;
 use crate::plugin::grpc::{Call, Reply};
-use crate::plugin::messages::{Diagnostic, Encoded, ObjectRequest, decode};
+use crate::plugin::messages::diagnostic::Level;
+use crate::plugin::messages::{Diagnostic, Encoded, ObjectRequest, decode, is_too_deep};
 use crate::plugin::private::may_hold_share;
-use crate::policy::Policy;
+use crate::plugin::wire::Splice;
+use crate::policy::{Policy, address_steps};
 use crate::proxy::covered::{Covered, CoveredTypes};
+use crate::proxy::layers::errors::add_diagnostics;
 use crate::proxy::layers::locate::Locator;
 use crate::proxy::observe::Seen;
 use crate::proxy::parent::Parent;
 use crate::proxy::schemas::Catalog;
 use crate::proxy::stack::{Middleware, Stack};
 use crate::report::Reporter;
-use crate::value::Value;
+use crate::value::{MAX_DEPTH, Text, Value};
+use crate::workspace::configuration::sources::Source;
 use record_only::SavedCarriers;
 
 const MINIMAL_REFRESH: &str = "minimal-refresh";
@@ -60,6 +65,8 @@ pub struct PolicyLayer {
     imported: Seen<()>,
     /// For each refreshed state, the stored one. Kept only if [`Self::tracks_reads`].
     refreshed: Seen<Value>,
+    /// By type, blocks and attribute.
+    sources: RefCell<HashMap<String, Source>>,
     predecessors: OnceCell<Vec<Predecessor>>,
     saved_carriers: std::cell::OnceCell<SavedCarriers>,
 }
@@ -87,6 +94,7 @@ impl PolicyLayer {
             written: RefCell::default(),
             imported: Seen::default(),
             refreshed: Seen::default(),
+            sources: RefCell::default(),
             predecessors: OnceCell::new(),
             saved_carriers: Default::default(),
         }
@@ -110,8 +118,27 @@ impl PolicyLayer {
         if covered.is_none() && !may_hold_share(&call.message()?) {
             return next.send(call).await;
         }
+        // Only a dynamic value can be too deep, and none of these calls changes anything.
+        let may_repeat = |it: &&Covered| call.method != Method::Apply && it.rules.ty.has_dynamic();
+        let Some(covered) = covered.as_deref().filter(may_repeat) else {
+            return self.by_method(call, covered.as_deref(), next).await;
+        };
+        match self.by_method(call.with(call.message()?), Some(covered), next).await {
+            Err(error) if is_too_deep(&error) && !covered.rules.needs(|it| it.deletes) => {
+                let (method, reply) = (call.method, self.by_method(call, None, next).await?);
+                with_warning(reply, method, too_deep(covered))
+            }
+            reply => reply,
+        }
+    }
+
+    async fn by_method(
+        &self,
+        call: Call,
+        covered: Option<&Covered>,
+        next: &Stack,
+    ) -> Result<Reply> {
         // Boxed, so that the calls which pass straight through do not pay for their size.
-        let covered = covered.as_deref();
         match call.method {
             Method::Read => Box::pin(self.read(call, covered, next)).await,
             Method::Plan => Box::pin(self.plan(call, covered, next)).await,
@@ -129,8 +156,10 @@ impl PolicyLayer {
             && let Some(answer) = reply.message()?
             && !Diagnostic::any_error(&Diagnostic::of_reply(Method::ValidateResource, &answer))
         {
-            let config = Encoded::value(&decode::<ObjectRequest>(&message)?.state, &rules.ty)?;
-            written.validated.borrow_mut().add(config);
+            match Encoded::value(&decode::<ObjectRequest>(&message)?.state, &rules.ty) {
+                Err(error) if is_too_deep(&error) => {}
+                config => written.validated.borrow_mut().add(config?),
+            }
         }
         Ok(reply)
     }
@@ -157,6 +186,29 @@ impl Middleware for PolicyLayer {
             _ => next.send(call).await,
         }
     }
+}
+
+fn too_deep(Covered { name, .. }: &Covered) -> Diagnostic {
+    let detail = format!(
+        "An object of the type {name} is nested more than {MAX_DEPTH} levels deep, so its plan is the provider's own."
+    );
+    Diagnostic::new(Level::Warning, "trueplan: no rule was applied to an object".into(), detail)
+}
+
+fn with_warning(reply: Reply, method: Method, warning: Diagnostic) -> Result<Reply> {
+    let (Some(message), Method::Plan) = (reply.message()?, method) else { return Ok(reply) };
+    let mut splice = Splice::default();
+    add_diagnostics(&mut splice, method, &[warning]);
+    Ok(reply.with(&[splice.apply(&message)?]))
+}
+
+/// The names in each address, without keys.
+fn block_names(addresses: &[Text]) -> Vec<Vec<&str>> {
+    let names = |address| {
+        let names = address_steps(address).flat_map(|(names, _)| names.split('.'));
+        Vec::from_iter(names.filter(|name| !name.is_empty()))
+    };
+    addresses.iter().map(|address| names(address)).collect()
 }
 
 fn new_salt() -> Result<Salt> {

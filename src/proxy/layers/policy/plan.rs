@@ -8,7 +8,7 @@ use super::{Covered, MINIMAL_REFRESH, PolicyLayer, new_salt, record_only};
 use crate::authoring::explanation::Explanation;
 use crate::engine::{
     self, Action, Discard, History, Observation, Outcome, Question, Report, Request, Rules,
-    resource_id,
+    top_attribute,
 };
 use crate::launch::coordinator::Note;
 use crate::launch::{Operation, Task};
@@ -113,15 +113,22 @@ impl PolicyLayer {
             outcome.reports.iter_mut().for_each(Report::without_records);
         }
         self.choose_carrier(covered, &request, &mut outcome);
-        let resource_id = resource_id(&rules.schema, &request.prior, &outcome.reports);
         let addresses = match &request.earlier.predecessor {
             _ if is_second => &replaced,
             Some(predecessor) => predecessor.addresses(),
             None => &request.addresses,
         };
+        let resource_id =
+            self.screen(covered, addresses, &request.prior, &mut outcome.reports).await;
         let subject = Subject { rpc: &rpc, resource_type: &covered.name, resource_id, addresses };
         if request.explains {
-            let explanation = Explanation::new(Name::of(&subject), rules, &request, &outcome);
+            let mut explanation = Explanation::new(Name::of(&subject), rules, &request, &outcome);
+            for difference in &mut explanation.differences {
+                if self.may_be_sensitive(covered, addresses, top_attribute(&difference.path)).await
+                {
+                    difference.withhold();
+                }
+            }
             self.run.observe(Note::Explanation(explanation))?;
         }
         self.reporter.record(&subject, &outcome.reports)?;

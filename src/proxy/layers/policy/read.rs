@@ -4,7 +4,7 @@ use anyhow::Result;
 use prost::Message;
 
 use super::{Covered, PolicyLayer, new_salt};
-use crate::engine::{self, Arrival, History, Respelling, resource_id, respell};
+use crate::engine::{self, Arrival, History, Respelling, respell};
 use crate::launch::Task;
 use crate::plugin::Method;
 use crate::plugin::grpc::{Call, Reply};
@@ -79,9 +79,9 @@ impl PolicyLayer {
         splice: &mut Splice,
     ) -> Result<Value> {
         let (rules, addresses) = (&covered.rules, &self.locator.addresses(covered, stored).await?);
-        let (prior, reports) =
+        let (prior, mut reports) =
             respell(rules, &Respelling { config: None, expected: stored, returned, addresses });
-        let resource_id = resource_id(&rules.schema, stored, &reports);
+        let resource_id = self.screen(covered, addresses, stored, &mut reports).await;
         let subject = Subject { rpc, resource_type: &covered.name, resource_id, addresses };
         self.reporter.record(&subject, &reports)?;
         add_diagnostics(splice, Method::Read, &self.reporter.diagnostics(&subject, &reports));

@@ -10,7 +10,7 @@ use std::path::Path;
 use anyhow::Result;
 use prost::Message;
 
-use super::{Covered, PolicyLayer};
+use super::{Covered, PolicyLayer, block_names};
 use crate::engine::{self, Outcome, Record, Request, Salt};
 use crate::launch::catch_up::CatchUp;
 use crate::launch::coordinator::Note;
@@ -20,7 +20,6 @@ use crate::plugin::grpc::Reply;
 use crate::plugin::messages::{ApplyReply, ApplyRequest, PlanReply, PlanRequest};
 use crate::plugin::private::Private;
 use crate::plugin::wire::Splice;
-use crate::policy::address_steps;
 use crate::value::Text;
 use crate::workspace::configuration::reactions;
 
@@ -73,11 +72,7 @@ impl PolicyLayer {
 
     /// The guard: a carrier that nothing reads, unless the configuration would react to any update.
     fn guarded_carrier(&self, covered: &Covered, request: &Request) -> Carrier {
-        let names = |address| {
-            let names = address_steps(address).flat_map(|(names, _)| names.split('.'));
-            Vec::from_iter(names.filter(|name| !name.is_empty()))
-        };
-        let addresses = Vec::from_iter(request.addresses.iter().map(|address| names(address)));
+        let addresses = block_names(&request.addresses);
         let mut in_use = BTreeSet::new();
         for configuration in self.parent.configurations().ok_or(reactions::UNREADABLE)? {
             in_use.extend(reactions::attributes_in_use(configuration, &covered.name, &addresses)?);

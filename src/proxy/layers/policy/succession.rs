@@ -46,12 +46,9 @@ impl PolicyLayer {
         covered: &Covered,
         config: &Value,
     ) -> Result<Option<Predecessor>> {
-        Ok(self
-            .predecessors()
-            .await?
-            .iter()
-            .find(|it| it.may_precede(&covered.rules.schema, config))
-            .cloned())
+        let all = self.predecessors().await?.iter();
+        let fitting = all.filter(|it| it.may_precede(&covered.rules.schema, config));
+        Ok(fitting.min_by_key(|it| it.is_only_watched).cloned())
     }
 
     /// Leaves the plan of a create for the apply.
@@ -73,7 +70,9 @@ impl PolicyLayer {
         };
         let [config, asked] = [&request.config, &outcome.question.config]
             .map(|it| Packed(it.without_write_only(covered.rules.schema.root())));
-        let create = Create { config, asked, private: predecessor.map(private).transpose()? };
+        let gets_values = outcome.pending.giver().is_some();
+        let create =
+            Create { config, asked, gets_values, private: predecessor.map(private).transpose()? };
         ensure!(
             coordinator.ask(Creating { create }).await?,
             "two new objects of the type {} may have the same configuration, as far as it is known, so the apply could \

@@ -1,0 +1,56 @@
+//! Keeping out of reports what the CLI hides. The engine knows only what the schema marks.
+
+use super::{Covered, PolicyLayer, block_names};
+use crate::engine::{Report, resource_id};
+use crate::value::{Text, Value, WITHHELD, tells};
+use crate::workspace::configuration::sources::Source;
+
+impl PolicyLayer {
+    /// Withholds the values in `reports` that may be sensitive, and returns the id in `state` as it may be shown.
+    pub(super) async fn screen(
+        &self,
+        covered: &Covered,
+        addresses: &[Text],
+        state: &Value,
+        reports: &mut [Report<'_>],
+    ) -> Option<String> {
+        for report in reports.iter_mut() {
+            for attribute in report.sources() {
+                if self.may_be_sensitive(covered, addresses, &attribute).await {
+                    report.withhold();
+                }
+            }
+        }
+        let id = resource_id(&covered.rules.schema, state, reports)?;
+        for (attribute, _) in
+            state.fields().iter().filter(|(name, it)| &***name != "id" && tells(&id, it))
+        {
+            if self.may_be_sensitive(covered, addresses, attribute).await {
+                return Some(WITHHELD.into());
+            }
+        }
+        Some(id)
+    }
+
+    /// Where the configuration does not settle it, the state says what the last apply has marked.
+    pub(super) async fn may_be_sensitive(
+        &self,
+        covered: &Covered,
+        addresses: &[Text],
+        attribute: &str,
+    ) -> bool {
+        let blocks = block_names(addresses);
+        let source =
+            *(self.sources.borrow_mut().entry(format!("{} {blocks:?} {attribute}", covered.name)))
+                .or_insert_with(|| self.parent.source(&covered.name, &blocks, attribute));
+        match source {
+            Source::Public => false,
+            Source::Object => self
+                .locator
+                .marked(addresses)
+                .await
+                .is_none_or(|all| all.iter().any(|it| **it == *attribute)),
+            Source::Sensitive => true,
+        }
+    }
+}
