@@ -10,13 +10,18 @@ use aws_lc_rs::digest::{SHA256, digest};
 use support::*;
 
 /// The digest of each released version's own files. Edit one only to correct a wrong result.
-const RELEASED: [(&str, u32, &str); 6] = [
-    ("aws", 1, "2f584778988066733e48662e48eb8b74"),
+const RELEASED: [(&str, u32, &str); 11] = [
+    ("aws", 1, "922ce917e9fa79d94fdc44057b99e104"),
+    ("aws", 2, "3466fb8fa9f2ac9b1f0192ee90e05c71"),
     ("azurerm", 1, "75f9e2e3cfd3655ee857e618f79be2b7"),
     ("cockroach", 1, "7dd871e0ba1dfdbfe563d4c3ed5eb0f6"),
-    ("elastic", 1, "d69ecb67f20771e30e99fc29f87d9e16"),
+    ("elastic", 1, "7bb32f97fa5054676da8c9536201ef7e"),
     ("google", 1, "711f66cb4b6d5b84058126500e906234"),
+    ("google", 2, "ab9789fdd0e5acdbfd2539f9714b4ee7"),
+    ("helm", 1, "58e4c7e96b254ffcd867dafe2a47bfab"),
     ("kubernetes", 1, "e3378d97497077874de6bff23eec46fb"),
+    ("kubernetes", 2, "f0c961cce53c2b2b039ee5c9b128660d"),
+    ("vault", 1, "04ba9b7e01910397e70f96d3971fc755"),
 ];
 
 fn folder(pack: &str, version: u32) -> PathBuf {
@@ -205,6 +210,35 @@ fn the_built_in_rules_pass_their_tests() {
     }
 }
 
+/// Rules that can fail an apply which plain Terraform completes, or hand on a stale value.
+const UNSAFE_BY_DEFAULT: [(&str, u32, &str); 5] = [
+    ("aws", 1, "aws_launch_template_tags"),
+    ("aws", 2, "aws_launch_template_tags"),
+    ("helm", 1, "helm_release_chart"),
+    ("helm", 1, "helm_release_identity"),
+    ("kubernetes", 2, "kubernetes_removed_resources"),
+];
+
+/// Runs the test in which the rule acts, and the same object with no rule expected to.
+#[test]
+fn a_rule_that_can_do_harm_acts_only_where_it_is_included() {
+    let lab = Lab::new(Cli::Terraform, &[]);
+    for (pack, version, label) in UNSAFE_BY_DEFAULT {
+        let read = |version| fs::read_to_string(folder(pack, version).join("rules.test.hcl"));
+        let tests: String = (1..=version).map(|version| read(version).unwrap()).collect();
+        let name = format!("{label}: acts");
+        let (_, acts) = blocks(&tests).into_iter().find(|(found, _)| *found == name).unwrap();
+        let (object, _) = acts.split_once("  expect {").unwrap();
+        let rests = format!("{object}expect {{\nrules = []\n}}\n}}\n");
+        for (include, body) in [(vec![], rests.as_str()), (vec![label], acts)] {
+            let policy =
+                format!("use \"{pack}\" {{\nversion = {version}\ninclude = {include:?}\n}}");
+            lab.policy(&policy).write(".trueplan/p.test.hcl", format!("test {name:?} {{\n{body}"));
+            lab.trueplan(&["test"]).ok();
+        }
+    }
+}
+
 /// Checks a pack as a policy of the user's own, in which a missing type or path is reported, and
 /// then through `use`, where it is not.
 fn assert_fits(pack: &str, version: u32, provider: Provider, lacking: &[&str]) {
@@ -234,6 +268,15 @@ fn packs_fit_the_schemas_of_the_real_providers() {
     assert_fits("google", 2, GOOGLE, &[]);
     assert_fits("kubernetes", 1, KUBERNETES, &[]);
     assert_fits("kubernetes", 2, KUBERNETES, &[]);
+    assert_fits("vault", 1, VAULT, &[]);
+}
+
+#[test]
+fn each_helm_provider_lacks_only_the_other_ones_shape_of_metadata() {
+    for (provider, other) in [(HELM, "metadata[0]"), (HELM2, "metadata")] {
+        let paths = ["name", "namespace", "chart", "version"].map(|name| format!("{other}.{name}"));
+        assert_fits("helm", 1, provider, &paths.each_ref().map(String::as_str));
+    }
 }
 
 #[test]

@@ -60,7 +60,11 @@ pub const AWS3: Provider = real("aws", "3.74.1", "aws3");
 pub const AWS6: Provider = real("aws", "6.46.0", "aws6");
 pub const AZURERM: Provider = real("azurerm", "4.74.0", "azurerm");
 pub const GOOGLE: Provider = real("google", "7.33.0", "google");
+pub const HELM: Provider = real("helm", "3.1.2", "helm");
+/// A release's `metadata` is a list of one here, and an object from version 3.
+pub const HELM2: Provider = real("helm", "2.12.1", "helm2");
 pub const KUBERNETES: Provider = real("kubernetes", "3.1.0", "kubernetes");
+pub const VAULT: Provider = real("vault", "5.9.0", "vault");
 
 /// `test_thing` and its kin, over protocol 6.
 pub const TEST: Provider = played("trueplan", "test", "6.0.0", "test6");

@@ -102,15 +102,6 @@ equivalent "aws_redshift_cluster_type" {
   reason     = "The configured type already fits the number of nodes, and sending it again resizes the cluster."
 }
 
-# Releases of the provider that lack update_default_version make a version in every update.
-fill "aws_launch_template_tags" {
-  resource     = "aws_launch_template"
-  attributes   = [latest_version]
-  only_changed = [tags, tags_all]
-  when         = can(prior.update_default_version)
-  reason       = "Tagging a launch template makes no new version of it."
-}
-
 recompute "aws_launch_template_description" {
   resource   = "aws_launch_template"
   attributes = [latest_version]

@@ -445,3 +445,54 @@ test "aws_eks_network_tags: a real change stays" {
     rules  = []
   }
 }
+
+test "aws_eks_network_tags: a subnet that someone offered to public load balancers stays in the plan" {
+  resource = "aws_subnet"
+  config   = { tags = { Name = "a" } }
+  prior    = { tags = { Name = "a", "kubernetes.io/role/elb" = "1" } }
+  expect {
+    action = "update"
+    rules  = []
+  }
+}
+
+test "aws_eks_network_tags: a role tag that someone deleted comes back" {
+  resource = "aws_subnet"
+  config   = { tags = { Name = "a", "kubernetes.io/role/internal-elb" = "1" } }
+  prior    = { tags = { Name = "a" } }
+  expect {
+    planned = config
+    rules   = []
+  }
+}
+
+test "aws_eks_network_tags: the cluster's tag stays beside a role tag that is as configured" {
+  resource = "aws_subnet"
+  config   = { tags = { "kubernetes.io/role/elb" = "1" } }
+  prior    = { tags = { "kubernetes.io/role/elb" = "1", "kubernetes.io/cluster/main" = "shared" } }
+  expect {
+    action = "none"
+    rules  = ["aws_eks_network_tags"]
+  }
+}
+
+test "aws_eks_network_tags: so it does on a network that has no tags of its own" {
+  resource = "aws_vpc"
+  config   = { tags = null }
+  prior    = { tags = { "kubernetes.io/cluster/main" = "shared" } }
+  expect {
+    action = "none"
+    rules  = ["aws_eks_network_tags"]
+  }
+}
+
+test "aws_eks_network_tags: and beside a tag that is not known yet" {
+  resource     = "aws_subnet"
+  config       = { tags = { Name = unknown } }
+  prior        = { tags = { Name = "a", "kubernetes.io/cluster/main" = "shared" } }
+  last_applied = { tags = { Name = "a" } }
+  expect {
+    planned = { tags = { Name = unknown, "kubernetes.io/cluster/main" = "shared" } }
+    rules   = ["aws_eks_network_tags"]
+  }
+}

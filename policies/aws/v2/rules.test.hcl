@@ -92,6 +92,32 @@ test "aws_autoscaling_capacity: a raised floor stops at the floor" {
   }
 }
 
+test "aws_autoscaling_capacity: an unset capacity is not sent with a lowered ceiling" {
+  resource     = "aws_autoscaling_group"
+  config       = { desired_capacity = null, min_size = 1, max_size = 3 }
+  prior        = { desired_capacity = 5, min_size = 1, max_size = 9 }
+  last_applied = { desired_capacity = null, min_size = 1, max_size = 9 }
+  schema {
+    computed = [desired_capacity]
+    legacy   = true
+  }
+  expect {
+    planned = { desired_capacity = 5, max_size = 3 }
+    rules   = []
+  }
+}
+
+test "aws_autoscaling_capacity: nor is one that is configured as it is live" {
+  resource     = "aws_autoscaling_group"
+  config       = { desired_capacity = 5, min_size = 1, max_size = 3 }
+  prior        = { desired_capacity = 5, min_size = 1, max_size = 9 }
+  last_applied = prior
+  expect {
+    planned = { desired_capacity = 5, max_size = 3 }
+    rules   = []
+  }
+}
+
 test "aws_autoscaling_capacity: an edit applies" {
   resource     = "aws_autoscaling_group"
   config       = { desired_capacity = 3, min_size = 1, max_size = 6 }

@@ -1,3 +1,5 @@
+# The provider sends a tier's size with its bounds, so neither rule keeps a size that is outside them.
+
 # Provider versions up to 0.5 hold the tiers in a list of blocks. The autoscaler adds no
 # coordinating nodes, and fewer zones can leave too few nodes for dedicated masters.
 own "elastic_topology" {
@@ -9,7 +11,16 @@ own "elastic_topology" {
     for tier in config.elasticsearch[0].topology :
     try(tier.zone_count >= prior.elasticsearch[0].topology[tier.id].zone_count, true)
   ]))
-  when   = try(tobool(coalesce(config.elasticsearch[0].autoscale, prior.elasticsearch[0].autoscale)), false)
+  when = (
+    try(tobool(coalesce(config.elasticsearch[0].autoscale, prior.elasticsearch[0].autoscale)), false) &&
+    alltrue([
+      for tier in try(config.elasticsearch[0].topology, []) :
+      try(tier.size == null || tier.size == prior.elasticsearch[0].topology[tier.id].size, true) || (
+        try(normalize("size", prior.elasticsearch[0].topology[tier.id].size) >= normalize("size", tier.autoscaling[0].min_size), true) &&
+        try(normalize("size", prior.elasticsearch[0].topology[tier.id].size) <= normalize("size", tier.autoscaling[0].max_size), true)
+      )
+    ])
+  )
   reason = "With autoscaling on, Elastic Cloud sizes the tiers, adds some, and returns them in its own order."
 }
 
@@ -27,7 +38,14 @@ own "elastic_tier_sizes" {
   ]
   when = (
     try(tobool(coalesce(config.elasticsearch.autoscale, prior.elasticsearch.autoscale)), false) &&
-    !try(config.elasticsearch.ml.autoscaling.autoscale == false && coalesce(config.elasticsearch.ml.size) != prior.elasticsearch.ml.size, false)
+    !try(config.elasticsearch.ml.autoscaling.autoscale == false && coalesce(config.elasticsearch.ml.size) != prior.elasticsearch.ml.size, false) &&
+    alltrue([
+      for tier in ["hot", "warm", "cold", "frozen", "ml"] :
+      try(config.elasticsearch[tier].size == null || config.elasticsearch[tier].size == prior.elasticsearch[tier].size, true) || (
+        try(normalize("size", prior.elasticsearch[tier].size) >= normalize("size", config.elasticsearch[tier].autoscaling.min_size), true) &&
+        try(normalize("size", prior.elasticsearch[tier].size) <= normalize("size", config.elasticsearch[tier].autoscaling.max_size), true)
+      )
+    ])
   )
   reason = "With autoscaling on, Elastic Cloud sizes the tiers."
 }

@@ -53,6 +53,39 @@ test "elastic_topology: coordinating nodes are not the autoscaler's" {
   }
 }
 
+test "elastic_topology: a size above a lowered ceiling is not kept" {
+  resource     = "ec_deployment"
+  config       = { elasticsearch = [{ autoscale = "true", topology = [{ id = "hot_content", size = "2g", autoscaling = [{ max_size = "8g" }] }] }] }
+  prior        = { elasticsearch = [{ autoscale = "true", topology = [{ id = "hot_content", size = "15g", autoscaling = [{ max_size = "60g" }] }] }] }
+  last_applied = { elasticsearch = [{ autoscale = "true", topology = [{ id = "hot_content", size = "2g", autoscaling = [{ max_size = "60g" }] }] }] }
+  expect {
+    planned = config
+    rules   = []
+  }
+}
+
+test "elastic_topology: a size at a lowered ceiling is kept" {
+  resource     = "ec_deployment"
+  config       = { elasticsearch = [{ autoscale = "true", topology = [{ id = "hot_content", size = "2g", autoscaling = [{ max_size = "8g" }] }] }] }
+  prior        = { elasticsearch = [{ autoscale = "true", topology = [{ id = "hot_content", size = "8g", autoscaling = [{ max_size = "60g" }] }] }] }
+  last_applied = { elasticsearch = [{ autoscale = "true", topology = [{ id = "hot_content", size = "2g", autoscaling = [{ max_size = "60g" }] }] }] }
+  expect {
+    planned = { elasticsearch = [{ autoscale = "true", topology = [{ id = "hot_content", size = "8g", autoscaling = [{ max_size = "8g" }] }] }] }
+    rules   = ["elastic_topology"]
+  }
+}
+
+test "elastic_topology: a size below a raised floor is not kept" {
+  resource     = "ec_deployment"
+  config       = { elasticsearch = [{ autoscale = "true", topology = [{ id = "ml", size = "2g", autoscaling = [{ min_size = "1g" }] }] }] }
+  prior        = { elasticsearch = [{ autoscale = "true", topology = [{ id = "ml", size = "0.5g", autoscaling = [{ min_size = "0g" }] }] }] }
+  last_applied = { elasticsearch = [{ autoscale = "true", topology = [{ id = "ml", size = "2g", autoscaling = [{ min_size = "0g" }] }] }] }
+  expect {
+    planned = config
+    rules   = []
+  }
+}
+
 test "elastic_tier_sizes: acts" {
   resource = "ec_deployment"
   config   = { elasticsearch = { autoscale = true, hot = { size = "2g" } } }
@@ -103,6 +136,39 @@ test "elastic_tier_sizes: an ml tier that scales keeps its size" {
   expect {
     action = "none"
     rules  = ["elastic_tier_sizes"]
+  }
+}
+
+test "elastic_tier_sizes: a size above a lowered ceiling is not kept" {
+  resource     = "ec_deployment"
+  config       = { elasticsearch = { autoscale = true, hot = { size = "2g", autoscaling = { max_size = "8g" } } } }
+  prior        = { elasticsearch = { autoscale = true, hot = { size = "15g", autoscaling = { max_size = "60g" } } } }
+  last_applied = { elasticsearch = { autoscale = true, hot = { size = "2g", autoscaling = { max_size = "60g" } } } }
+  expect {
+    planned = config
+    rules   = []
+  }
+}
+
+test "elastic_tier_sizes: a size at a lowered ceiling is kept" {
+  resource     = "ec_deployment"
+  config       = { elasticsearch = { autoscale = true, hot = { size = "2g", autoscaling = { max_size = "8g" } } } }
+  prior        = { elasticsearch = { autoscale = true, hot = { size = "8g", autoscaling = { max_size = "60g" } } } }
+  last_applied = { elasticsearch = { autoscale = true, hot = { size = "2g", autoscaling = { max_size = "60g" } } } }
+  expect {
+    planned = { elasticsearch = { autoscale = true, hot = { size = "8g", autoscaling = { max_size = "8g" } } } }
+    rules   = ["elastic_tier_sizes"]
+  }
+}
+
+test "elastic_tier_sizes: a size below a raised floor is not kept" {
+  resource     = "ec_deployment"
+  config       = { elasticsearch = { autoscale = true, ml = { size = "2g", autoscaling = { min_size = "1g" } } } }
+  prior        = { elasticsearch = { autoscale = true, ml = { size = "0.5g", autoscaling = { min_size = "0g" } } } }
+  last_applied = { elasticsearch = { autoscale = true, ml = { size = "2g", autoscaling = { min_size = "0g" } } } }
+  expect {
+    planned = config
+    rules   = []
   }
 }
 
