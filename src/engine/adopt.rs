@@ -8,6 +8,7 @@ use crate::engine::record::OwnedPath;
 use crate::engine::record::{History, Record};
 use crate::engine::report::{Effect, Report};
 use crate::engine::selection::{RuleId, Rules};
+use crate::engine::terraform::ignored::with_values_of;
 use crate::policy::Kind;
 use crate::value::NULL;
 
@@ -28,8 +29,11 @@ pub async fn adopt<'p>(
     let before = plan(rules, request, provider).await;
     let written = request.written.as_ref().unwrap_or(&request.config);
     let planned = before.plain.as_ref().map_or(&NULL, |plain| &plain.planned);
+    // What `ignore_changes` has put into the plan is no spelling of anything written.
+    let ignored = before.pending.ignored.as_deref().unwrap_or_default();
+    let spelled = with_values_of(planned, written, ignored);
     let salt = request.history.record().map_or(&request.salt, Record::salt);
-    let assumed = Record::assumed(rules, [written, planned, &request.prior], salt);
+    let assumed = Record::assumed(rules, [written, &spelled, &request.prior], salt);
     // A rule that does not act would pass an edit off as applied, and one that reveals would forget a removal.
     let reveals = before.reports.iter().filter(|report| report.effect == Some(Effect::Revealed));
     let spared: HashSet<_> =

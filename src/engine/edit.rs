@@ -2,7 +2,7 @@
 //!
 //! An edit refers to prior by position and holds none of its values, so it can travel from Plan to Apply.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -97,6 +97,7 @@ pub enum Source {
 #[derive(Debug)]
 pub enum Unmade {
     NoPlace,
+    Scrambled,
     Unwritable(Unwritable),
 }
 
@@ -114,10 +115,43 @@ pub fn apply(
     edits: &[Edit],
     target: Compared,
 ) -> Result<Value, Unmade> {
+    let lists = edits.iter().filter_map(|Edit { at, op }| match (op, at.split_last()?) {
+        (Op::Keep(from), (Slot::Item(index), list)) => Some((list, parent(from), (*index, from))),
+        _ => None,
+    });
+    for kept in Vec::from_iter(lists).chunk_by(|a, b| a.0 == b.0) {
+        let [(list, from, _), ..] = kept else { continue };
+        let changes =
+            kept.iter().map(|(.., (index, from))| (value.at(list).item(*index), prior.at(from)));
+        if scrambles([value.at(list), prior.at(from)], changes) {
+            return Err(Unmade::Scrambled);
+        }
+    }
     let mut value = value.clone();
     // Innermost first, while positions still hold.
     edits.iter().rev().try_for_each(|edit| edit.make(schema, &mut value, prior, target))?;
     Ok(value)
+}
+
+/// Whether `changes` of single members would give a list of plain values more of one, or fewer,
+/// than either side has. Some of an owner's moves can be kept only together.
+fn scrambles<'v>(
+    [ours, live]: [&'v Value; 2],
+    changes: impl Iterator<Item = (&'v Value, &'v Value)>,
+) -> bool {
+    let mut counts: HashMap<&Value, [isize; 2]> = HashMap::new();
+    for (member, step) in changes.flat_map(|(old, new)| [(old, -1), (new, 1)]) {
+        let [gained, _] = counts.entry(member).or_default();
+        *gained += step;
+    }
+    for (member, step) in [(ours, -1), (live, 1)]
+        .iter()
+        .flat_map(|(list, step)| list.items().iter().map(move |it| (it, step)))
+    {
+        counts.entry(member).and_modify(|[_, room]| *room += step);
+    }
+    !ours.children().any(|it| it.is_container() || it.is_unknown())
+        && counts.values().any(|&[gained, room]| gained > room.max(0) || gained < room.min(0))
 }
 
 impl Edit {

@@ -57,6 +57,8 @@ pub struct Prepared<'p> {
     promised: Value,
     /// The plan that is carried out: Terraform's, or the one made since.
     request: ApplyRequest,
+    /// Its prior with what the owners have changed since, if that could not be kept.
+    found: Option<Value>,
     history: History,
     pending: Pending,
     salt: Salt,
@@ -83,6 +85,7 @@ pub async fn prepare<'p>(
     let prepared = Prepared {
         sent: to_send(rules, &request, &pending)?,
         asked: None,
+        found: None,
         reports: deny::reports(rules, &verdicts, IfUnknown::RefuseApply),
         promised: request.planned.clone(),
         history: if request.prior.is_null() { History::Absent } else { history },
@@ -158,6 +161,7 @@ impl<'p> Prepared<'p> {
             true => read(rules, &self.history, Arrival::Stored(old), &prior, &self.salt),
             false => self.history.clone(),
         };
+        let found = Some(prior.clone());
         let again = Request {
             written: Some(written.clone()),
             history,
@@ -195,7 +199,7 @@ impl<'p> Prepared<'p> {
             );
             Report::warning(rule, detail)
         }));
-        Ok(self)
+        Ok(Self { found, ..self })
     }
 
     /// Checks `result`, the provider's answer, and amends it for Terraform. Returns the history to
@@ -269,7 +273,8 @@ impl<'p> Prepared<'p> {
             None => (prior, &self.history),
         };
         let ApplyRequest { config: asked, planned, .. } = &self.sent;
-        let execution = Execution { written, asked, prior, planned, actual };
+        let found = self.found.as_ref().unwrap_or(prior);
+        let execution = Execution { written, asked, prior, found, planned, actual };
         let record = Record::trusted(history, rules, prior, &self.salt);
         next_record(rules, &record, &self.pending, &execution, ending).into()
     }

@@ -219,6 +219,7 @@ impl Unworkable {
                 "The plan has no place for this rewrite, so it stays as the provider made it."
                     .into()
             }
+            Self::Unmade(Unmade::Scrambled) => "The owner has moved members of this list, and not all of that can be kept, so the difference stays.".into(),
             Self::Unmade(Unmade::Unwritable(why)) => {
                 format!("The document cannot be rewritten, so the difference stays: {why}.")
             }

@@ -49,7 +49,8 @@ impl<'p, P: Provider> Planner<'_, 'p, P> {
         let Request { prior, written, history, .. } = self.request;
         history.record().and(self.pending.ignored.as_ref())?;
         let written = written.as_ref()?;
-        let execution = Execution { written, asked, prior, planned: prior, actual: prior };
+        let execution =
+            Execution { written, asked, prior, found: prior, planned: prior, actual: prior };
         let next =
             next_record(self.rules, &self.record, &self.pending, &execution, Ending::Succeeded);
         let behind =

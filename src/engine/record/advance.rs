@@ -156,6 +156,8 @@ impl Advance {
             {
                 base
             }
+            // A zero that is still there does not show that it was unset.
+            Evidence::ReadAfterFailure if shows && actual == base => unknown,
             Evidence::ReadAfterFailure | Evidence::ReadAfterBypass if shows => written,
             Evidence::ReadAfterFailure if moved || self.may_show_in_part(trees) => unknown,
             Evidence::Later if shows => unknown,

@@ -332,7 +332,7 @@ impl Record {
         let sealed = |path: OwnedPath<'_>| {
             let digester = Digester::new(salt, &path);
             let entry = Entry { seal: None, ..entry(&path, &digester) };
-            if entry == Entry::new() && digester.of_state(&rules.schema, state).is_none() {
+            if entry == Entry::new() && digester.of_stored(&rules.schema, state).is_none() {
                 return None;
             }
             let seal = Some(entry.seal_for(&rules.schema, &digester, state));

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Closeness, Digester, Token, Tree};
+use super::{Closeness, Digester, Token, Tree, Zeros};
 use crate::engine::truth::Truth;
 use crate::engine::walk::branch::Branch;
 use crate::engine::walk::site::{Site, Walk};
@@ -163,7 +163,13 @@ impl<'r> Past<'r> {
             _ => self.is(config.as_ref()),
         };
         let is_same = is_same || (site.planned.present && self.stored_is_planned(digester, site));
-        (is_same && !is_stored).into()
+        // A stored state has more than was configured, but not what the provider would now leave out.
+        let unsets = || {
+            let planned = digester.for_states().whole(site, site.planned.value);
+            site.planned.value.is_container()
+                && Zeros::new(digester).unsets(planned.as_ref(), self.applied)
+        };
+        (is_same && !is_stored && !(self.basis == Basis::Inferred && unsets())).into()
     }
 
     /// The past of the attribute that `step` leads to, in the object that this is the past of.

@@ -176,6 +176,15 @@ impl Zeros {
         }
     }
 
+    /// Whether `planned` leaves out an attribute that `stored` has.
+    pub fn unsets(&self, planned: Option<&Tree>, stored: Option<&Tree>) -> bool {
+        match (planned, stored) {
+            (Some(Tree::Attributes(_)), Some(Tree::Attributes(_))) => attributes([planned, stored])
+                .any(|(_, [planned, stored])| self.unsets(planned, stored)),
+            _ => planned.is_none() && !self.is_zero(stored),
+        }
+    }
+
     /// Whether two states or plans have the same.
     pub fn alike(&self, first: Option<&Tree>, second: Option<&Tree>) -> bool {
         self.shows(first, second) && self.shows(second, first)

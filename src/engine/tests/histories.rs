@@ -316,3 +316,59 @@ fn a_respelled_identity_takes_the_past_of_its_element_with_it() {
         is rule: [{name: a, port: 1}]
     ");
 }
+
+#[test]
+fn an_attribute_deleted_from_an_element_that_the_owner_removed_is_an_edit() {
+    tell("attributes = [rule]; match_by = [rule[*].name]", "
+        direct rule: [{name: a, port: 1}]
+        live rule: []
+        apply rule: [{name: a}]
+        is rule: [{name: a}]
+    ");
+}
+
+#[test]
+fn an_owners_late_move_does_not_pass_for_a_dropped_edit() {
+    tell("attributes = [size]", "
+        apply size: 2
+        late size: 7
+        drops size
+        apply size: 3
+        apply size: 3
+        is size: 3
+    ");
+}
+
+#[test]
+fn an_unknown_replaces_nothing_without_a_record() {
+    tell_of("reveal", REMOVAL, "
+        returns size: 1
+        direct
+        plan size: ?
+        says Update
+    ");
+}
+
+#[test]
+fn adopt_under_ignore_changes_hands_every_key_over() {
+    tell("attributes = [hosts]", "
+        apply hosts: [a, b]
+        ignore hosts
+        adopt hosts: [a, c]
+        ignore
+        plan hosts: [a, c]
+        says None
+    ");
+}
+
+#[test]
+fn a_zero_that_a_failed_apply_did_not_unset_is_still_configured() {
+    tell("attributes = [size]", "
+        apply size: 0
+        fails size
+        apply
+        live size: 7
+        apply
+        is size: null
+    ");
+}

@@ -45,7 +45,7 @@ pub fn revealing<'p>(
             !past.is(now.as_ref()) && past.planned.is_none_or(|then| now.as_ref() != Some(then));
         // Where nothing was set, an unknown removes nothing, and the provider plans any new value.
         if path.is_unknown_in(schema, written) {
-            return past.may_have_had_entry() || reveal.always || !reveal.replace;
+            return past.was_delivered() || reveal.always || !reveal.replace;
         }
         differs && (past.basis.is_applied() || !reveal.replace)
     };

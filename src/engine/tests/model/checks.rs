@@ -5,7 +5,7 @@ use super::object::{Attr, Field, Object};
 use super::oracle::{Because, Case, Fate};
 use super::places::{Place, Places};
 use super::plain::Action;
-use super::policy::{Deny, Policy, Rule};
+use super::policy::{Deny, Extra, Policy, Rule};
 use super::tally::{Event, Tally};
 
 macro_rules! properties {
@@ -203,7 +203,16 @@ impl Tally {
         let (must, may) = match plans.policy.deny {
             None => (false, false),
             Some(Deny::Shrinking) => {
-                (shrinks, outgrown || (action == Action::Replace && open(Attr::Size)))
+                let Plans { policy, run, .. } = plans;
+                let may_be_protected =
+                    policy.inherits && policy.protect.is_some() && run.unknown.is_some();
+                let is_open = action == Action::Replace && (open(Attr::Size) || may_be_protected);
+                (
+                    shrinks,
+                    outgrown
+                        || is_open
+                        || (run.force_replace && policy.extra == Some(Extra::Clamp)),
+                )
             }
             Some(Deny::UpdatingTheNote) => {
                 (new_note && action == Action::Update, new_note && plans.run.force_replace)

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use super::excuses::Excuse;
 use super::object::{Field, Shape};
-use super::places::{Place, Places, agree};
+use super::places::{INHERITED, Place, Places, agree};
 
 /// One attribute in one apply.
 pub struct Outcome {
@@ -153,6 +153,11 @@ impl Memory {
         }
     }
 
+    /// The state has no record, since nothing was set or live. So it stands in for one.
+    pub fn note_no_record(&mut self) {
+        self.pass_off(&Places::default(), |_| Some(Excuse::NoRecordYet));
+    }
+
     /// Without a real record, nothing says that an unset attribute was configured until now.
     pub fn note_unset(&mut self) {
         if self.record != Record::Real {
@@ -233,6 +238,13 @@ impl Memory {
         // A stored state cannot show that a computed attribute has left the configuration since.
         if self.record != Record::Real && ending == Ending::Unstored && outcome.left_to_provider {
             self.pass_off(&applied, |_| Some(Excuse::NoRecordYet));
+        }
+        // A default tag that an owner had set already stays the owner's, until a record says otherwise.
+        let is_shared =
+            |at: &Place| self.applied.at(*at).contains(INHERITED) && applied.at(*at).is_empty();
+        let shared = Vec::from_iter(applied.differences(&self.applied).filter(is_shared));
+        for at in shared.into_iter().filter(|_| ending == Ending::Unstored) {
+            self.applied.copy(at, &applied);
         }
         // A first record takes the configuration on trust where nothing was sent.
         if self.record != Record::Real && *ignored {

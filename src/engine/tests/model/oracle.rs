@@ -257,7 +257,13 @@ impl<'a> Case<'a> {
             && is_gone(PROTECTED_KEY)
             && place.key().is_some_and(is_gone);
         let late = || self.seen.differences(self.live);
-        both_gone || (late().any(|at| at == place) && late().any(|at| self.is_protected(at)))
+        // The member of a document that holds them is kept as one, too.
+        let is_one_member = self.world.kind.document.is_some()
+            && *self.written == Places::default()
+            && self.is_protected(Place::Value(PROTECTED_KEY));
+        both_gone
+            || is_one_member
+            || (late().any(|at| at == place) && late().any(|at| self.is_protected(at)))
     }
 
     fn versions(&self) -> impl Iterator<Item = &Places> {

@@ -146,8 +146,15 @@ impl World {
         let is_dropped = (run.plain_overrides || !self.trueplan.has_record())
             && self.provider.last.is_none()
             && !plan.is_record_only;
-        let is_behind = was_edited || self.memories.iter().any(|memory| memory.was_disturbed);
+        let is_behind = self
+            .memories
+            .iter()
+            .zip(&outcomes)
+            .any(|(memory, it)| memory.was_disturbed || !memory.is_unedited(&it.source));
         self.note_apply(&outcomes, stores_nothing || is_dropped);
+        if is_dropped && !self.trueplan.has_record() {
+            self.memories.iter_mut().for_each(Memory::note_no_record);
+        }
         if run.meanwhile.is_none() {
             self.check_state(tally)?;
         }
@@ -159,10 +166,10 @@ impl World {
         Ok(())
     }
 
-    /// Without a real record, a live value that has come to be the configured one looks like an edit to it.
+    /// Without a sure record, a live value that has come to be the configured one looks like an edit to it.
     fn looks_caught_up(&self, at_plan: &[Outcome; 4]) -> bool {
         let (main, stored) = (Attr::Main as usize, self.trueplan.state());
-        self.memories[main].record != Record::Real
+        (self.memories[main].record != Record::Real || self.memories[main].was_disturbed)
             && at_plan[main].seen == at_plan[main].built
             && stored.is_some_and(|it| it[Attr::Main] != self.config[Attr::Main])
     }

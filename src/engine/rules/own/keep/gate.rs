@@ -1,7 +1,7 @@
 //! Every proposal of `own` passes the ledger's gate, however it came about.
 
 use super::{Aim, Keeper};
-use crate::engine::edit::{self, Edit, Op};
+use crate::engine::edit::{self, Edit, Op, Unmade};
 use crate::engine::proposal::{Bulk, Proposal, settle};
 use crate::engine::record::{Basis, Gate, Past, Tree};
 use crate::engine::report::Effect;
@@ -88,7 +88,10 @@ impl<'p> Keeper<'_, '_, 'p> {
             let (edits, _) = settle(chosen.map(|proposal| &proposal.change));
             // What has no place is reported when it is tried.
             let after = edit::apply(schema, value, root.prior.value, &edits, Compared::Planned);
-            if after.map_or(batch.len() == 1, |after| admits(&after)) {
+            if after.map_or_else(
+                |why| batch.len() == 1 && !matches!(why, Unmade::Scrambled),
+                |after| admits(&after),
+            ) {
                 passing.get_mut(batch).unwrap_or_default().fill(true);
             } else if batch.len() > 1 {
                 let middle = batch.start + batch.len() / 2;

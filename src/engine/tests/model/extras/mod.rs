@@ -102,7 +102,7 @@ impl World {
             self.memories = Default::default();
         }
         self.note_apply(&self.outcomes(seen.as_ref(), before.as_ref()), stores_nothing);
-        self.note_removal(plan.action, stores_nothing);
+        self.note_removal(plan.action, stores_nothing || seen != before);
         if self.policy.respells() {
             self.check_spelling(&plan, tally)?;
         } else if seen == before {

@@ -26,11 +26,10 @@ impl World {
         if self.config[Attr::Size] == Field::Null { Removal::NotDue } else { Removal::Due }
     }
 
-    pub(super) fn note_removal(&mut self, action: Action, stores_nothing: bool) {
+    pub(super) fn note_removal(&mut self, action: Action, is_unsure: bool) {
         let applied = self.removal_once_applied();
-        let is_unsure = stores_nothing
-            || self.ignored == Some(Attr::Size)
-            || self.trueplan.record_is_unreadable();
+        let is_unsure =
+            is_unsure || self.ignored == Some(Attr::Size) || self.trueplan.record_is_unreadable();
         self.removal = match self.provider.trouble() {
             _ if action > Action::Update => applied,
             Some(Mishap::FailsAtOnce) if !is_unsure && applied == Removal::NotDue => self.removal,
