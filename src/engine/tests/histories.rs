@@ -363,12 +363,12 @@ fn adopt_under_ignore_changes_hands_every_key_over() {
 
 #[test]
 fn a_zero_that_a_failed_apply_did_not_unset_is_still_configured() {
-    tell("attributes = [size]", "
-        apply size: 0
-        fails size
+    tell("attributes = [enabled]", "
+        apply enabled: false
+        fails enabled
         apply
-        live size: 7
+        live enabled: true
         apply
-        is size: null
+        is enabled: null
     ");
 }
