@@ -1,11 +1,12 @@
 //! How a proxy talks to the command that started its run.
 //!
-//! Over a socket in a private folder, a request is one line of JSON, and so is its reply. A
-//! connection carries one request at a time, and is then kept for the next.
+//! Over a socket in a private folder, a request is one line of JSON, and so is its reply. The line
+//! begins with the requests that were put off since the last one, which get no reply.
 
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
@@ -94,18 +95,21 @@ requests! {
 }
 
 /// Where a run's requests go.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Channel {
     socket: PathBuf,
     #[serde(skip)]
-    idle: Arc<Idle>,
+    link: Arc<Link>,
 }
 
-/// The connections that carry no request now.
-#[derive(Debug, Default)]
-struct Idle {
-    blocking: Mutex<Vec<BufReader<UnixStream>>>,
-    waiting: Mutex<Vec<tokio::io::BufReader<tokio::net::UnixStream>>>,
+/// A connection is taken out while it carries a request, so that none is left with a reply unread.
+#[derive(Default)]
+struct Link {
+    blocking: Mutex<Option<BufReader<UnixStream>>>,
+    /// One at a time, so that no request overtakes those that were put off before it.
+    waiting: tokio::sync::Mutex<Option<tokio::io::BufReader<tokio::net::UnixStream>>>,
+    put_off: Mutex<Vec<Message>>,
+    shows_rewrites: AtomicBool,
 }
 
 impl Channel {
@@ -120,9 +124,14 @@ impl Channel {
         let listener = UnixListener::bind(&socket)
             .with_context(|| format!("cannot listen at {}", socket.display()))?;
         let serve = Arc::new(move |stream: UnixStream| -> Result<()> {
-            for request in BufReader::new(&stream).lines() {
-                let reply =
-                    from_deep_json(request?.as_bytes()).map_err(Into::into).and_then(&answer);
+            for requests in BufReader::new(&stream).lines() {
+                let reply = from_deep_json::<Vec<Message>>(requests?.as_bytes())
+                    .map_err(Into::into)
+                    .and_then(|mut requests| {
+                        let last = requests.pop().context("an empty request")?;
+                        requests.into_iter().for_each(|put_off| _ = answer(put_off));
+                        answer(last)
+                    });
                 (&stream).write_all(&line(&reply.map_err(|error| format!("{error:#}")))?)?;
             }
             Ok(())
@@ -133,40 +142,51 @@ impl Channel {
                 _ = thread::Builder::new().spawn(move || serve(stream));
             }
         })?;
-        Ok((Self { socket, idle: Arc::default() }, folder))
+        Ok((Self { socket, link: Arc::default() }, folder))
     }
 
     /// The proxy goes on with its other calls until the reply has come.
     pub async fn ask<R: Request>(&self, request: R) -> Result<R::Reply> {
         let exchange = async || {
-            let (idle, mut reply) = (locked(&self.idle.waiting).pop(), String::new());
-            let mut stream = match idle {
+            let (mut idle, mut reply) = (self.link.waiting.lock().await, String::new());
+            let mut stream = match idle.take() {
                 Some(stream) => stream,
                 None => {
                     tokio::io::BufReader::new(tokio::net::UnixStream::connect(&self.socket).await?)
                 }
             };
-            stream.write_all(&line(&request.into())?).await?;
+            stream.write_all(&self.line_for(request)?).await?;
             stream.read_line(&mut reply).await?;
-            locked(&self.idle.waiting).push(stream);
+            *idle = Some(stream);
             Ok(reply)
         };
         opened(exchange().await)
+    }
+
+    /// Sends `request` ahead of the next one, which saves a round trip. Nobody learns how it ends.
+    pub fn put_off(&self, request: impl Request<Reply = ()>) {
+        locked(&self.link.put_off).push(request.into());
+    }
+
+    fn line_for(&self, request: impl Request) -> Result<Vec<u8>> {
+        let mut requests = std::mem::take(&mut *locked(&self.link.put_off));
+        requests.push(request.into());
+        line(&requests)
     }
 
     pub fn outlet(&self) -> Arc<dyn Outlet> {
         Arc::new(self.clone())
     }
 
-    /// [`Self::ask`] for a request that never waits for the state.
+    /// [`Self::ask`] that holds up all other calls, for a request that is answered at once.
     pub fn ask_now<R: Request>(&self, request: R) -> Result<R::Reply> {
         let exchange = || {
-            let (idle, mut reply) = (locked(&self.idle.blocking).pop(), String::new());
+            let (idle, mut reply) = (locked(&self.link.blocking).take(), String::new());
             let mut stream =
                 idle.map_or_else(|| UnixStream::connect(&self.socket).map(BufReader::new), Ok)?;
-            stream.get_mut().write_all(&line(&request.into())?)?;
+            stream.get_mut().write_all(&self.line_for(request)?)?;
             stream.read_line(&mut reply)?;
-            locked(&self.idle.blocking).push(stream);
+            *locked(&self.link.blocking) = Some(stream);
             Ok(reply)
         };
         opened(exchange())
@@ -179,7 +199,13 @@ impl Outlet for Channel {
     }
 
     fn show_rewrites(&self, entries: Vec<Entry>) -> Result<()> {
-        self.ask_now(ShowRewrites { proxy: std::process::id(), entries })
+        let request = ShowRewrites { proxy: std::process::id(), entries };
+        match self.link.shows_rewrites.load(Ordering::Relaxed) {
+            true => self.put_off(request),
+            false => self.ask_now(request)?,
+        }
+        self.link.shows_rewrites.store(true, Ordering::Relaxed);
+        Ok(())
     }
 }
 
@@ -206,11 +232,12 @@ mod tests {
         let (channel, socket) = Channel::open(folder.path(), answer).unwrap();
         let (long, refusal) =
             ("é\n".repeat(1 << 17), || channel.ask_now(RequireState {}).unwrap_err());
+        channel.put_off(AppendLog { lines: "first".into() });
         channel.append_log(&long).unwrap();
-        assert!(kept.try_recv() == Ok(long));
+        assert!(Vec::from_iter(kept.try_iter()) == ["first".into(), long]);
         assert_eq!(refusal().to_string(), "nobody reads");
         drop(socket);
-        locked(&channel.idle.blocking).clear();
+        locked(&channel.link.blocking).take();
         assert!(refusal().to_string().contains("does not answer"));
     }
 }

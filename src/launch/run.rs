@@ -51,7 +51,7 @@ impl Task {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Run {
     version: u32,
     pub id: String,
@@ -97,7 +97,7 @@ pub struct Run {
 }
 
 /// The run whose wrapper or provisioner started this one.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Outer {
     pub channel: Channel,
     /// Whether both have one `TRUEPLAN_LOG`.

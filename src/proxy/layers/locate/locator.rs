@@ -56,15 +56,11 @@ impl Locator {
     }
 
     /// `value` was made from the `json` of an object that is stored with the type `stored_as`.
-    pub(super) async fn loaded(
-        &self,
-        stored_as: &str,
-        json: &[u8],
-        covered: &Covered,
-        value: &Value,
-    ) -> Result<()> {
-        let (type_name, stored) = (stored_as.into(), Digests::of(json));
-        self.ask(Loaded { type_name, stored, signature: signed(covered, value) }).await
+    pub(super) fn loaded(&self, stored_as: &str, json: &[u8], covered: &Covered, value: &Value) {
+        if let Some(coordinator) = &self.coordinator {
+            let (type_name, stored) = (stored_as.into(), Digests::of(json));
+            coordinator.put_off(Loaded { type_name, stored, signature: signed(covered, value) });
+        }
     }
 
     pub(super) async fn refreshed(

@@ -56,7 +56,8 @@ impl Locate {
                     _ => (covered.name.clone(), decode::<UpgradeRequest>(request)?.stored),
                 };
                 let (json, loaded) = (stored.unwrap_or_default().json, decode::<LoadReply>(reply)?);
-                self.locator.loaded(&stored_type, &json, covered, &value(&loaded.state)?).await
+                self.locator.loaded(&stored_type, &json, covered, &value(&loaded.state)?);
+                Ok(())
             }
         }
     }
