@@ -9,10 +9,19 @@ fn suggest(lab: &Lab, options: &[&str]) -> Outcome {
     lab.trueplan(&[&["suggest"], options, &["--", lab.cli.name(), "plan"]].concat()).ok()
 }
 
+/// Runs its arguments on a terminal, at which the first is typed.
+const TYPIST: &str = "import os, pty, subprocess, sys
+keyboard, terminal = pty.openpty()
+os.write(keyboard, sys.argv[1].encode())
+sys.exit(subprocess.call(sys.argv[2:], stdin=terminal, stderr=terminal))";
+
 /// Saves the suggestions, having checked that they are printed alike and need no formatting.
 #[track_caller]
 fn accept(lab: &Lab) -> Outcome {
-    let printed = suggest(lab, &["--write"]).says(".trueplan/suggested.hcl");
+    let printed = suggest(lab, &[]);
+    let mut command = lab.command("python3");
+    command.args(["-c", TYPIST, &"yes\n".repeat(9), TRUEPLAN, "suggest", "--write", "--"]);
+    command.args([lab.cli.name(), "plan"]).run().ok();
     assert_eq!(lab.read(".trueplan/suggested.hcl"), printed.stdout);
     lab.write("../format/rules.tf", &printed.stdout);
     lab.direct().run(&["fmt", "-check", "-diff", "../format"]).ok();
@@ -183,8 +192,9 @@ fn writing_takes_no_file_or_label_that_exists() {
     ]);
     chdir.arg("-detailed-exitcode").run().ok().says("own \"test_thing_size_2\"");
     assert_eq!(lab.read(".trueplan/suggested.hcl"), mine);
-    assert!(lab.path(".trueplan/suggested-2.hcl").exists());
-    lab.proxied().plan().assert_empty();
+    // Nothing shows an owner, and nobody could be asked.
+    assert!(lab.read(".trueplan/suggested-2.hcl").contains("\n# own \"test_thing_size_2\""));
+    lab.proxied().plan().assert_known(&["update test_thing.a: size"]);
 }
 
 #[test]
@@ -428,12 +438,8 @@ fn on_a_terminal_it_asks_about_each_rule_that_has_no_sign_of_an_owner() {
     lab.drift("a", json!({"size": 7})).drift("b", json!({"description": "2"}));
     lab.drift("c", json!({"tags": {"karpenter.sh/discovery": "blue"}}));
 
-    let typist = "import os, pty, subprocess, sys
-keyboard, terminal = pty.openpty()
-os.write(keyboard, b'\\nyes\\n')
-sys.exit(subprocess.call(sys.argv[1:], stdin=terminal, stderr=terminal))";
     let mut command = lab.command("python3");
-    command.args(["-c", typist, TRUEPLAN, "suggest", "--write", "--", "terraform", "plan"]);
+    command.args(["-c", TYPIST, "\nyes\n", TRUEPLAN, "suggest", "--write", "--", "terraform", "plan"]);
     command.run().ok().says("You did not confirm");
     lab.proxied().plan().assert_known(&["update test_thing.b: description"]);
 

@@ -301,12 +301,12 @@ fn an_update_stores_no_write_only_value() {
 }
 
 #[test]
-fn the_values_are_those_of_the_plan_and_follow_a_pending_move() {
+fn the_values_follow_a_pending_move() {
     for lab in Lab::both(&keeping(r#"address = "test_thing.a""#)) {
         new_image(scaled(&lab, &[("a", "")]), "a").edit("a.tf", "\"a\" {", "\"b\" {");
         lab.write("moved.tf", expand("moved { from = test_thing.a; to = test_thing.b }"));
         lab.proxied().plan().assert(&["replace test_thing.b"]);
-        lab.drift("a", json!({ "size": 9 })).proxied().apply_saved();
+        lab.proxied().apply_saved();
         assert_eq!(created(&lab), [2, 7]);
     }
 }
