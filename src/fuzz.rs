@@ -68,8 +68,7 @@ pub fn policy(data: &[u8]) {
     let as_condition =
         format!("deny \"d\" {{\nresource = \"t\"\nmessage = \"m\"\nwhen = (\n{text}\n)\n}}");
     for text in [text.into(), as_condition] {
-        let (policy, problems) =
-            compile_sound_parts(&[Source { name: "p".into(), text, layer: Layer::Project }]);
+        let (policy, problems) = compile_sound_parts(&[Source::new("p", text, Layer::Project)]);
         _ = problems.to_string();
         let types =
             [("a", Type::String), ("b", Type::Map(Type::String.into())), ("c", Type::Dynamic)];

@@ -301,7 +301,7 @@ fn only_a_rule_that_covers_nothing_in_a_state_is_warned_of() {
 }
 
 #[test]
-fn a_tainted_object_that_would_hand_values_on_is_warned_of_above_the_plan() {
+fn a_tainted_object_that_would_hand_values_on_needs_attention() {
     const WARNING: &str = "test_thing.a is tainted, so the object that replaces it gets the \
                            configuration as written";
     let policy = owning("test_thing.a").replace("attributes", "on_replace = \"keep\"\nattributes");
@@ -314,7 +314,7 @@ fn a_tainted_object_that_would_hand_values_on_is_warned_of_above_the_plan() {
             lab.proxied().run(&["plan", option]).ok().omits("is tainted, so the object");
         }
         let unanswered = lab.proxied().run(&["apply"]).failed().says("`untaint`");
-        assert_eq!(unanswered.stderr.matches(WARNING).count(), 1, "{unanswered}");
+        assert_eq!(unanswered.says(WARNING).stdout.matches("needs attention").count(), 1);
 
         lab.direct().run(&["untaint", "test_thing.a"]).ok();
         lab.proxied().run(&["apply", "-auto-approve", "-replace=test_thing.a"]).ok().omits(WARNING);

@@ -74,7 +74,7 @@ fn rewrites_stay_warnings_for_a_program_and_for_whoever_asks() {
         plan("").says(KEPT).omits(WARNING);
         plan("rule").says(WARNING).omits(KEPT);
         plan("each").says("at size of test_thing.a[2]").omits(KEPT);
-        plan("off").omits(WARNING).omits(KEPT).says("kept live values in 3");
+        plan("off").omits(WARNING).omits(KEPT).says("rewrites are logged in");
     }
 }
 

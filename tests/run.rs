@@ -41,7 +41,7 @@ fn leftovers(lab: &Lab) -> Vec<PathBuf> {
 const DETAILED: &[&str] = &["plan", "-no-color", "-detailed-exitcode"];
 
 #[test]
-fn the_exit_code_and_stdout_are_the_clis_and_the_summary_counts_a_rewrite_once() {
+fn the_exit_code_and_stdout_are_the_clis_and_a_rewrite_is_said_once() {
     for cli in Cli::BOTH {
         let lab = drifted(cli);
         lab.direct().run(DETAILED).code(2);
@@ -50,14 +50,8 @@ fn the_exit_code_and_stdout_are_the_clis_and_the_summary_counts_a_rewrite_once()
 
         lab.thing("a", "size = 1; description = \"edited\"");
         run(&lab, &[], DETAILED).code(2);
-        let summary = lab.proxied().apply().stderr;
-        let lines: Vec<_> =
-            summary.lines().skip_while(|line| !line.contains("logged in")).skip(1).collect();
-        assert_eq!(
-            lines,
-            ["  own \"capacity\" kept live values in 1 test_thing object"],
-            "{summary}"
-        );
+        let said = lab.proxied().apply().says("this run's rewrites are logged in").stderr;
+        assert_eq!(said.matches("own \"capacity\"").count(), 1, "{said}");
         assert_eq!(leftovers(&lab), [] as [PathBuf; 0]);
     }
 }
@@ -208,7 +202,7 @@ fn a_run_keeps_the_policy_that_it_began_with() {
 #[test]
 fn skip_lifts_one_rule_and_is_logged() {
     let lab = drifted(Cli::Tofu);
-    run(&lab, &["--skip", "capacity"], DETAILED).code(2).says("own \"capacity\" was skipped");
+    run(&lab, &["--skip", "capacity"], DETAILED).code(2).says("--skip lifted own \"capacity\"");
     assert_eq!(lab.logged(), ["capacity skipped"]);
     run(&lab, &["--skip", "capacty"], DETAILED).code(1).says("Did you mean \"capacity\"?");
 }

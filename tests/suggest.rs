@@ -439,7 +439,17 @@ fn on_a_terminal_it_asks_about_each_rule_that_has_no_sign_of_an_owner() {
     lab.drift("c", json!({"tags": {"karpenter.sh/discovery": "blue"}}));
 
     let mut command = lab.command("python3");
-    command.args(["-c", TYPIST, "\nyes\n", TRUEPLAN, "suggest", "--write", "--", "terraform", "plan"]);
+    command.args([
+        "-c",
+        TYPIST,
+        "\nyes\n",
+        TRUEPLAN,
+        "suggest",
+        "--write",
+        "--",
+        "terraform",
+        "plan",
+    ]);
     command.run().ok().says("You did not confirm");
     lab.proxied().plan().assert_known(&["update test_thing.b: description"]);
 

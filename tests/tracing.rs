@@ -43,7 +43,11 @@ fn jaeger_finds_a_rewrite_by_its_rule_in_the_trace_of_its_run() {
         let mut lab = drifted(cli);
         set(&mut lab, jaeger.env(protocol));
         lab.env("TRACEPARENT", format!("00-{CALLER_TRACE}-{CALLER_SPAN}-01"));
-        lab.proxied().run(&["plan"]).ok().omits("the trace is incomplete");
+        lab.env("TRUEPLAN_LABELS", "repo=shop")
+            .proxied()
+            .run(&["plan"])
+            .ok()
+            .omits("the trace is incomplete");
 
         let [trace] = &jaeger.traces_with_rule("capacity")[..] else { panic!("not one trace") };
         assert!(jaeger.traces_with_rule("another").is_empty());
@@ -58,6 +62,15 @@ fn jaeger_finds_a_rewrite_by_its_rule_in_the_trace_of_its_run() {
         let place = ["address", "workspace"].map(|key| &rewrite.tags[key]);
         assert_eq!(place, ["test_thing.web", "default"]);
         let call = trace.parent_of(rewrite).unwrap();
+        for name in ["UpgradeResourceState", "ReadResource", "PlanResourceChange"] {
+            assert_eq!(trace.named(name)[0].tags["address"], "test_thing.web");
+        }
+        assert!(trace.spans.iter().all(|span| !span.name.starts_with("Validate")));
+        let run = trace.named(&format!("trueplan {} plan", cli.name()))[0];
+        assert_eq!(
+            ["trueplan.label.repo", "trueplan.folder"].map(|key| &run.tags[key]),
+            ["shop", "."]
+        );
         assert_eq!(call.name, "PlanResourceChange");
         assert_eq!([&call.tags["resource_type"], &call.tags["resource_id"]], ["test_thing", "web"]);
         let launch = trace.parent_of(call).unwrap();

@@ -9,13 +9,3 @@
 # `run --all` in Terragrunt 1.0.6 ignores this setting and obeys only the variable. Reading that
 # with no default stops a run that would otherwise go unproxied.
 terraform_binary = get_env("TG_TF_PATH")
-
-terraform {
-  # By default the log would be inside .terragrunt-cache, and would go when that is cleared.
-  extra_arguments "trueplan_log" {
-    commands = ["plan", "apply", "destroy", "refresh", "import"]
-    env_vars = {
-      TRUEPLAN_LOG = get_env("TRUEPLAN_LOG", "${get_terragrunt_dir()}/.terraform/trueplan/rewrites.jsonl")
-    }
-  }
-}

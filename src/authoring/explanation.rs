@@ -111,7 +111,7 @@ fn remark(report: &Report<'_>) -> String {
         _ => "",
     };
     let path = report.path.as_ref().map(|path| format!(" at {path}")).unwrap_or_default();
-    let detail = report.detail.as_deref().unwrap_or_default().replace("\n\n", " ");
+    let detail = report.text().unwrap_or_default().replace("\n\n", " ");
     format!("{}{verb}{path}: {detail}", report.rule.cited())
 }
 

@@ -13,7 +13,7 @@ use anyhow::{Context, Result, bail, ensure};
 use crate::launch::coordinator::Adoption;
 use crate::launch::real_cli::NO_STEP_OUTPUT;
 use crate::launch::words::{ADDED_ARGUMENTS, split_option};
-use crate::launch::{Launch, PolicyArgs, Task};
+use crate::launch::{Launch, PolicyArgs, Task, errand};
 use crate::policy::Rule;
 use crate::report::terminal::{counted, print, say};
 use crate::workspace::cli_config::Cli;
@@ -35,6 +35,7 @@ const REFUSED_OPTIONS: [&str; 6] =
 #[command(after_help = "\
 Examples:
   trueplan adopt -- terraform
+  trueplan adopt -- terragrunt
   trueplan adopt --dry-run -- tofu -chdir=prod -var-file=prod.tfvars")]
 pub struct Args {
     #[command(flatten)]
@@ -51,7 +52,14 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let launch = Launch::prepare(&args.policy, &as_plan(args.command)?)?;
+    let command = as_plan(args.command)?;
+    let words = [Some("adopt"), args.dry_run.then_some("--dry-run"), args.yes.then_some("--yes")];
+    if let Some(code) =
+        errand::send(&args.policy, &Vec::from_iter(words.into_iter().flatten()), &command)?
+    {
+        return Ok(code);
+    }
+    let launch = Launch::prepare(&args.policy, &command)?;
     let cli = (launch.invocation.cli)
         .context("adopt needs terraform or tofu itself. Run it in each unit's working folder")?;
     let owns = launch.policy.rules.iter().any(Rule::looks_back);
@@ -60,7 +68,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         "the policy has no `own` rule, so there is nothing to adopt. Add one, or name its file with --policy"
     );
 
-    say(format_args!("planning in the workspace {:?}…", launch.run.workspace));
+    say(format_args!("planning in the workspace {:?}…", launch.run.tag.workspace));
     let mut behind = collect(&launch, &[]).context("nothing was recorded")?;
     // The apply of an import that leaves no difference to an owner will record it.
     behind.retain(|it| !(it.current || (it.awaits_import && it.differences.is_empty())));

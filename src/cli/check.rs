@@ -1,6 +1,6 @@
 //! `trueplan check`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
@@ -35,7 +35,7 @@ pub struct Args {
 }
 
 pub fn run(mut args: Args) -> Result<ExitCode> {
-    let working_folder = WorkingFolder::open(Path::new("."))?;
+    let working_folder = WorkingFolder::here()?;
     // A shell's `*.hcl` takes in the tests as well.
     if !args.paths.iter().all(|path| is_test_file(path)) {
         args.paths.retain(|path| !is_test_file(path));

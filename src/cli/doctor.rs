@@ -32,7 +32,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let working_folder = WorkingFolder::open(Path::new("."))?;
+    let working_folder = WorkingFolder::here()?;
     let mut report = Report::default();
     let (version, binary) = (env!("CARGO_PKG_VERSION"), links::this_binary()?);
     report.line(0, format_args!("trueplan {version}, {}", binary.display()));
@@ -117,7 +117,7 @@ fn policy(
     given: &[PathBuf],
 ) -> Result<Policy> {
     let run = Run::start(working_folder, given, &[])?;
-    report.line(0, format_args!("Workspace: {}", run.workspace));
+    report.line(0, format_args!("Workspace: {}", run.tag.workspace));
     report.line(0, format_args!("Log: {}", run.log.display()));
     report.check(writable(&run.log));
     for (layer, title) in [(Layer::Organisation, "Organisation"), (Layer::Project, "Project")] {
@@ -140,9 +140,10 @@ fn policy(
     if run.mode == Mode::Audit {
         report.warning("TRUEPLAN_MODE=audit, so the project's rules change nothing");
     }
-    for waiver in policy.waivers.iter().filter(|waiver| waiver.expires < run.today) {
-        let (waiver, day) = (cite(&waiver.origin), waiver.expires);
-        report.warning(format_args!("the waiver {waiver} expired on {day}"));
+    let waivers = policy.waivers.iter().map(|it| ("waiver", &it.origin, it.expires));
+    let adopts = policy.adopts.iter().map(|it| ("`adopt`", &it.origin, it.expires));
+    for (kind, origin, day) in waivers.chain(adopts).filter(|(.., day)| *day < run.today) {
+        report.warning(format_args!("the {kind} {} expired on {day}", cite(origin)));
     }
     for rule in policy
         .rules

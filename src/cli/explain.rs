@@ -9,7 +9,7 @@ use anyhow::{Context, Result, anyhow, bail};
 
 use super::watch;
 use crate::authoring::explanation::Explanation;
-use crate::launch::{PolicyArgs, Task};
+use crate::launch::{PolicyArgs, Task, errand};
 use crate::policy::AddressPattern;
 use crate::report::terminal::{print, say};
 use account::Account;
@@ -35,6 +35,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
+    let words = Vec::from_iter(["explain"].into_iter().chain(args.address.as_deref()));
+    if let Some(code) = errand::send(&args.policy, &words, &args.command)? {
+        return Ok(code);
+    }
     let launch = watch::launch("explain", &args.policy, &args.command)?;
     let watched = watch::quietly(&launch, Task::Explain)?;
     let plan = match watched.succeeded() {

@@ -10,7 +10,7 @@ use super::{print, say, watch};
 use crate::authoring::suggest::drafts::{Draft, Drafts};
 use crate::authoring::suggest::plan::Plan;
 use crate::authoring::suggest::{Finding, render, review};
-use crate::launch::{Launch, PolicyArgs, Task};
+use crate::launch::{Launch, PolicyArgs, Task, errand};
 use crate::os::atomic;
 use crate::policy::{self, Layer, Source};
 use crate::workspace::layers;
@@ -23,6 +23,7 @@ use crate::workspace::layers;
 #[command(after_help = "\
 Examples:
   trueplan suggest -- terraform plan
+  trueplan suggest --write -- terragrunt plan
   trueplan suggest --write -- tofu -chdir=prod plan -var-file=prod.tfvars")]
 pub struct Args {
     /// Also save the rules, as a new file in the working folder's .trueplan/
@@ -36,11 +37,15 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
+    let words = Vec::from_iter(["suggest"].into_iter().chain(args.write.then_some("--write")));
+    if let Some(code) = errand::send(&args.policy, &words, &args.command)? {
+        return Ok(code);
+    }
     let launch = watch::launch("suggest", &args.policy, &args.command)?;
     let (findings, plan) = observe(&launch)?;
 
     // What is beside the new file will be in force with it, even if it is not now.
-    let folder = launch.working_folder.path.join(".trueplan");
+    let folder = launch.working_folder.home().join(layers::PROJECT_FOLDER);
     let beside = layers::read(std::slice::from_ref(&folder), Layer::Project).unwrap_or_default();
     let beside = policy::compile(&beside).unwrap_or_default();
     let policies = [&launch.policy, &beside].into_iter();
@@ -59,8 +64,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
         }
     }
 
-    let text = render::render(&drafts, &launch.run.workspace);
-    policy::compile(&[Source { name: "draft".into(), text: text.clone(), layer: Layer::Project }])
+    let text = render::render(&drafts, &launch.run.tag.workspace);
+    policy::compile(&[Source::new("draft", text.clone(), Layer::Project)])
         .context("a drafted rule is not valid, which is a fault in trueplan")?;
     print(&text)?;
 

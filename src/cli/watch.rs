@@ -30,7 +30,7 @@ pub fn launch(name: &str, policy: &PolicyArgs, command: &[OsString]) -> Result<L
     let invocation = Invocation::parse(command)?;
     ensure!(
         invocation.cli.is_some() && invocation.subcommand() == Some("plan"),
-        "{name} runs only a plan of Terraform or OpenTofu: trueplan {name} -- terraform plan"
+        "{name} runs only a plan of Terraform, OpenTofu or Terragrunt: trueplan {name} -- terraform plan"
     );
     Launch::unlogged(policy, invocation)
 }

@@ -37,6 +37,28 @@ impl Facts<'_> {
         self.in_scope(rule, extra, |scope| expr.false_part(scope).clone())
     }
 
+    /// The text of a `template`, with only what is still known once `mask` has had each object.
+    pub fn render(
+        &self,
+        template: &Expr,
+        rule: &Rule,
+        extra: &[(&str, &Value)],
+        mask: impl Fn(&Value) -> Value,
+    ) -> String {
+        self.in_scope(rule, extra, |open| {
+            let is_masked = |name, value: &Value| {
+                ["prior", "config", "planned"].contains(&name) && !value.is_null()
+            };
+            let values = open
+                .variables
+                .iter()
+                .map(|&(name, it)| (name, if is_masked(name, it) { mask(it) } else { it.clone() }));
+            let values = Vec::from_iter(values);
+            let variables = Vec::from_iter(values.iter().map(|(name, value)| (*name, value)));
+            template.render(open, &Scope { variables: &variables, ..*open })
+        })
+    }
+
     fn in_scope<T>(
         &self,
         rule: &Rule,

@@ -150,7 +150,7 @@ fn looks_at(rule: &Rule, change: &Change, is_open: bool) -> bool {
                 && fill.attributes.as_ref().is_none_or(|paths| touches(paths, path))
                 && !covers(&fill.except, path)
         }
-        Kind::Reveal(_) | Kind::Recompute(_) | Kind::Deny(_) => false,
+        Kind::Reveal(_) | Kind::Recompute(_) | Kind::Deny(_) | Kind::DenyPlan(_) => false,
     }
 }
 

@@ -10,7 +10,6 @@
 //! - *plain*: the question that Terraform asks, and the answer that it would get without trueplan;
 //! - *actual*: the state after the apply.
 
-mod adopt;
 mod apply;
 mod check;
 mod conditions;
@@ -33,15 +32,15 @@ mod tests;
 mod truth;
 mod walk;
 
-pub use adopt::{Adopted, adopt};
 pub use apply::{Applied, ApplyRequest, Prepared, prepare, reread_predecessor};
 pub use explain::{Explained, explain};
 pub use packed::Packed;
 pub use pending::{Pending, Predecessor};
-pub use plan::{Discard, Outcome, Request, carriers, plan};
+pub use plan::{Adopted, Discard, Outcome, Request, adopt, carriers, plan};
 pub use read::{Arrival, read};
 pub use record::{History, Record, Salt};
 pub use report::{Effect, Report, Severity, resource_id, top_attribute};
+pub use rules::deny_plan::{Change, Marked, judge_plan};
 pub use rules::equivalent::results::{Respelling, respell};
 pub use selection::Rules;
 pub use terraform::proposed::{as_config, proposed};

@@ -21,6 +21,10 @@ pub struct Pending {
     pub records: bool,
     /// After an empty plan, which stores nothing: the record that should replace the stored one.
     pub catch_up: Option<Record>,
+    /// The record that an `adopt` block has put in place of the stored one.
+    pub(super) adopted: Option<Record>,
+    /// An `adopt` block did not act for an unknown, so it must not act in the apply either.
+    pub forgoes_adoption: bool,
     /// The names of the paths at which that would record an edit.
     pub(super) edited: Vec<String>,
     /// The attribute that is unknown only so that the apply stores `catch_up`.
@@ -37,8 +41,8 @@ pub struct Pending {
     pub(super) kept: BTreeSet<Position>,
     /// Places in prior that `own` kept whether or not they were edited, and removals that are not sent.
     pub(super) overridden: BTreeSet<Position>,
-    /// Where the object is stored, if a rule that has a part in the apply asks.
-    pub(super) addresses: Vec<Text>,
+    /// Where the object is stored, if a rule that has a part in a later call asks.
+    pub addresses: Vec<Text>,
     /// The owned attributes of the provider's own plan, if it chose a value in one.
     pub(super) derived: Option<Packed>,
     /// By rule, what `reveal` took out of prior.

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::rules::deny::Message;
 use super::walk::site::Site;
 use crate::policy::{Kind, Mode, Own, Rule};
 use crate::value::{Block, Node, Position, Redacted, Redactor, Step, Strings, Value};
@@ -40,6 +41,8 @@ pub enum Effect {
     Skipped,
     /// The apply contradicted a `fill` or a `reveal`.
     Broken,
+    /// The rule did nothing, and that needs attention. Only the log uses this.
+    Flagged,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,7 +56,7 @@ pub enum Severity {
 #[derive(Clone)]
 pub struct Report<'p> {
     pub rule: &'p Rule,
-    /// `None` for a remark about the rule, which is shown but not logged.
+    /// `None` for a remark about the rule, which is logged only if it needs attention.
     pub effect: Option<Effect>,
     pub severity: Severity,
     pub path: Option<String>,
@@ -61,14 +64,22 @@ pub struct Report<'p> {
     pub before: Redacted,
     /// What it holds instead.
     pub after: Redacted,
+    /// What a `deny` says.
+    pub message: Option<Message>,
     /// Whole sentences that add to what the other fields say.
     pub detail: Option<String>,
     /// The paths of other differences that went away with this rewrite.
     pub followed: Vec<String>,
     /// The rewrite rests on a stored state, for want of a record.
     pub inferred: bool,
+    /// The label of the `adopt` block on whose word the value is kept.
+    pub adopted_by: Option<&'p str>,
     /// The report is about a difference that stays for want of a record.
     pub wants_record: bool,
+    /// An `adopt` block would settle it.
+    pub is_adoptable: bool,
+    /// A warning that the plan does what nobody may want. Any other is only a notice.
+    pub(super) is_grave: bool,
     /// A value that a replacing object gets, with its strings. It is for the reviewer, to whom the
     /// plain plan would have shown it, and is never logged.
     pub inherited: Option<Redacted>,
@@ -93,7 +104,11 @@ impl<'p> Report<'p> {
             detail: None,
             followed: Vec::new(),
             inferred: false,
+            message: None,
+            adopted_by: None,
             wants_record: false,
+            is_adoptable: false,
+            is_grave: false,
             inherited: None,
             place: None,
             configured: None,
@@ -101,29 +116,54 @@ impl<'p> Report<'p> {
         }
     }
 
-    pub(super) fn rewrite(rule: &'p Rule, effect: Effect) -> Self {
+    pub fn rewrite(rule: &'p Rule, effect: Effect) -> Self {
         Self::new(rule, Some(effect), Severity::Note)
     }
 
-    pub(super) fn warning(rule: &'p Rule, detail: impl Into<String>) -> Self {
+    /// A warning that needs attention.
+    pub fn warning(rule: &'p Rule, detail: impl Into<String>) -> Self {
+        Self { is_grave: true, ..Self::notice(rule, detail) }
+    }
+
+    /// A warning about a plan that does no harm as it stands.
+    pub(super) fn notice(rule: &'p Rule, detail: impl Into<String>) -> Self {
         Self::new(rule, None, Severity::Warning).saying(detail)
     }
 
     /// A difference stays, for this reason, which a record might have explained.
-    pub(super) fn unrecorded(rule: &'p Rule, reason: &str) -> Self {
+    pub(super) fn unrecorded(rule: &'p Rule, reason: &str, is_adoptable: bool) -> Self {
         let detail = format!(
             "{reason}, so this may be an edit and the difference stays. If it is not an edit, run \
              `trueplan adopt -- terraform` to hand the value to its owner."
         );
-        Self { wants_record: true, ..Self::warning(rule, detail) }
+        Self { wants_record: true, is_adoptable, ..Self::warning(rule, detail) }
+    }
+
+    /// Whether `--strict` fails on it. A refusal is a verdict, and leaves nothing to look into.
+    pub fn needs_attention(&self) -> bool {
+        let is_failure = self.severity == Severity::Error && self.effect != Some(Effect::Denied);
+        self.rule.mode == Mode::Enforce && (self.is_grave || is_failure)
+    }
+
+    /// The message and the detail, as paragraphs.
+    pub fn text(&self) -> Option<String> {
+        let message = self.message.as_ref().map(Message::text);
+        let parts = Vec::from_iter(message.into_iter().chain(self.detail.as_deref()));
+        (!parts.is_empty()).then(|| parts.join("\n\n"))
     }
 
     /// The top-level attributes that the values come from, if they show any that the rule has not allowed.
+    /// An empty name stands for them all.
     pub fn sources(&self) -> Vec<String> {
-        let is_shown = |value: &Redacted| value.has_plain_value();
-        if self.rule.strings == Strings::Shown
-            || !(is_shown(&self.before) || is_shown(&self.after) || self.inherited.is_some())
-        {
+        // A pack shows only counts, and nobody has vouched that those are no secrets here.
+        if self.rule.strings == Strings::Shown && !self.rule.origin.is_built_in() {
+            return Vec::new();
+        }
+        if let (Some(deny), Some(message)) = (self.rule.as_deny(), &self.message) {
+            let read = deny.message.sees().filter(|_| message.shows_values());
+            return read.map(|path| top_attribute(&path.to_string()).into()).collect();
+        }
+        if !(self.shows(&self.before) || self.shows(&self.after) || self.inherited.is_some()) {
             return Vec::new();
         }
         let bounds = match (&self.rule.kind, self.configured.is_some()) {
@@ -135,10 +175,21 @@ impl<'p> Report<'p> {
         self.path.clone().into_iter().chain(read).map(|path| top_attribute(&path).into()).collect()
     }
 
+    fn shows(&self, value: &Redacted) -> bool {
+        value.has_plain_value()
+            || (self.rule.strings == Strings::Shown
+                && value.is_telling()
+                && !value.json().is_null())
+    }
+
     pub fn withhold(&mut self) {
         self.inherited = None;
-        for value in
-            [&mut self.before, &mut self.after].into_iter().filter(|it| it.has_plain_value())
+        self.message.iter_mut().for_each(Message::withhold);
+        let shown = [&self.before, &self.after].map(|value| self.shows(value));
+        for (value, _) in [&mut self.before, &mut self.after]
+            .into_iter()
+            .zip(shown)
+            .filter(|(_, is_shown)| *is_shown)
         {
             *value = Redacted::withheld();
         }
@@ -150,14 +201,15 @@ impl<'p> Report<'p> {
             let detail = "There is no record of what was last applied here, so this may be an edit and the difference stays. \
                           This resource type cannot hold a record. Give the rule on_edit = \"keep\", with a `when` that steps \
                           aside for edits.";
-            self.detail = Some(detail.into());
+            (self.detail, self.is_adoptable) = (Some(detail.into()), false);
         }
     }
 
     /// The same rule and path, with nothing done there, for this reason.
     pub(super) fn stopped(self, effect: Effect, detail: String) -> Self {
         let stopped = Self::new(self.rule, Some(effect), Severity::Warning).saying(detail);
-        Self { path: self.path, place: self.place, redactor: self.redactor, ..stopped }
+        let is_grave = effect == Effect::Dropped;
+        Self { path: self.path, place: self.place, redactor: self.redactor, is_grave, ..stopped }
     }
 
     pub(super) fn saying(self, detail: impl Into<String>) -> Self {

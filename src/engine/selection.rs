@@ -6,7 +6,7 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use super::record::{OwnedPath, Salt};
-use crate::policy::{Kind, Needs, Own, Policy, Problems, Protection, Rule, Waiver};
+use crate::policy::{Adopt, Kind, Mode, Needs, Own, Policy, Problems, Protection, Rule, Waiver};
 use crate::value::{Block, Text, Type, Value};
 
 pub struct Rules<'p> {
@@ -17,7 +17,9 @@ pub struct Rules<'p> {
     pub(super) rules: Vec<&'p Rule>,
     pub(super) protections: Vec<&'p Protection>,
     pub(super) waivers: &'p [Waiver],
+    pub(super) adopts: &'p [Adopt],
     pub(super) today: Date,
+    pub(super) type_name: Value,
     /// The name of Terraform's workspace.
     pub(super) workspace: Value,
     fingerprint: OnceLock<Salt>,
@@ -55,9 +57,21 @@ impl<'p> Rules<'p> {
             }
         }
         rules.sort_by_cached_key(|rule| RuleId::of(rule));
-        let (waivers, workspace) = (&policy.waivers, workspace.into());
+        let (waivers, adopts) = (&policy.waivers, &policy.adopts);
+        let (type_name, workspace) = (type_name.into(), workspace.into());
         let (ty, fingerprint) = (schema.ty(), OnceLock::new());
-        Ok(Self { ty, schema, rules, protections, waivers, today, workspace, fingerprint })
+        Ok(Self {
+            ty,
+            schema,
+            rules,
+            protections,
+            waivers,
+            adopts,
+            today,
+            type_name,
+            workspace,
+            fingerprint,
+        })
     }
 
     /// A digest of the type, which tells one version of a provider from another where that matters.
@@ -67,6 +81,16 @@ impl<'p> Rules<'p> {
 
     pub fn is_empty(&self) -> bool {
         self.rules.is_empty()
+    }
+
+    /// Those that are not in audit mode.
+    pub fn enforced(&self) -> impl Iterator<Item = &'p Rule> {
+        self.rules.iter().copied().filter(|rule| rule.mode == Mode::Enforce)
+    }
+
+    /// Whether an `adopt` block names one of the rules.
+    pub fn adopts(&self) -> bool {
+        self.adopts.iter().any(|block| self.enforced().any(|rule| block.is_for(rule)))
     }
 
     /// Whether any of the rules has the need that `pick` names.

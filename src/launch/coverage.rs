@@ -95,7 +95,7 @@ pub fn naming<'a>(policy: &'a Policy, address: &Address) -> Option<&'a Origin> {
 }
 
 /// A provider's types start with its name, or with a part of it: `google-beta` serves `google_*`.
-fn can_match(Glob(pattern): &Glob, provider: &str) -> bool {
+pub fn can_match(Glob(pattern): &Glob, provider: &str) -> bool {
     let whole = provider.replace('-', "_");
     provider.split('-').chain([whole.as_str()]).any(|name| {
         let prefix = format!("{name}_");

@@ -1,9 +1,11 @@
 //! Starting Terraform or OpenTofu with its providers behind the proxy.
 
 pub mod catch_up;
+pub mod changes;
 pub mod channel;
 pub mod coordinator;
 mod coverage;
+pub mod errand;
 mod invocation;
 pub mod once;
 pub mod pass_through;
@@ -27,12 +29,12 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use scratch_plan::ScratchPlan;
 use tempfile::TempDir;
 use tracing::{Span, field, info_span};
 
-pub use coverage::{Coverage, naming};
+pub use coverage::{Coverage, can_match, naming};
 pub use invocation::{Invocation, Operation, Purpose};
 pub use run::{Run, Task};
 pub use wrapper::without_shims;
@@ -41,6 +43,7 @@ use channel::Channel;
 use coordinator::Coordinator;
 use real_cli::RealCli;
 
+use crate::engine::{Effect, Report};
 use crate::os::{atomic, files, links, signals};
 use crate::policy::Policy;
 use crate::report::terminal::say;
@@ -59,6 +62,9 @@ pub struct PolicyArgs {
     /// Lift this project rule for this run
     #[arg(long, value_name = "LABEL")]
     pub skip: Vec<String>,
+    /// Only `run` has this option.
+    #[arg(skip)]
+    pub is_strict: bool,
 }
 
 /// A run that is ready to start the CLI, any number of times. Dropping it ends the run.
@@ -87,12 +93,6 @@ impl Launch {
     /// `command` is the CLI and its arguments. Fails, before anything has run, on a broken policy.
     pub fn prepare(args: &PolicyArgs, command: &[OsString]) -> Result<Self> {
         let mut invocation = Invocation::parse(command)?;
-        if invocation.is_terragrunt() {
-            bail!(
-                "this command works on one Terraform folder. For a unit, start it through \
-                 Terragrunt: `terragrunt exec --in-download-dir -- trueplan …`"
-            );
-        }
         // Shims would start runs of their own, whose notes never come back to this one.
         invocation.cli.get_or_insert(Cli::Terraform);
         Self::of(args, invocation)
@@ -120,7 +120,7 @@ impl Launch {
     fn start(args: &PolicyArgs, mut invocation: Invocation, is_logged: bool) -> Result<Self> {
         let working_folder = WorkingFolder::open(invocation.folder())?;
         let mut run = Run::start(&working_folder, &args.policy, &args.skip)?;
-        run.wraps = invocation.cli.is_none();
+        (run.wraps, run.is_strict) = (invocation.cli.is_none(), run.is_strict || args.is_strict);
         if !run.wraps {
             release::check_if_in_doubt(&invocation.program, &working_folder)?;
         }
@@ -141,7 +141,7 @@ impl Launch {
             .context("cannot make a folder for this run. Point TMPDIR at a writable one")?;
         let watch = signals::Watch::start(folder.path())?;
         if !is_logged {
-            run.log = folder.path().join("rewrites.jsonl");
+            (run.log, run.journals) = (folder.path().join("rewrites.jsonl"), Vec::new());
         }
         run.folder = Some(folder.path().into());
 
@@ -181,11 +181,12 @@ impl Launch {
             "command",
             otel.name = format!("trueplan {}", invocation.title()),
             otel.status_code = field::Empty,
-            trueplan.run_id = run.id,
+            trueplan.run_id = run.tag.run_id,
             trueplan.policy_digest = policy.digest,
             process.exit.code = field::Empty,
         );
         tracing.root(&span);
+        trace::label(&span, &run.tag);
         let launch = Self {
             log_start: coordinator.output.readable_log.metadata().map_or(0, |log| log.len()),
             working_folder,
@@ -204,9 +205,16 @@ impl Launch {
         };
         launch.run.save(launch.folder())?;
         if !launch.proxied.is_empty() {
-            skipped::log(&launch, &lifted)?;
+            launch.record(&Vec::from_iter(
+                lifted.iter().map(|rule| Report::rewrite(rule, Effect::Skipped)),
+            ))?;
         }
         Ok(launch)
+    }
+
+    /// Logs and traces `reports` about the whole run.
+    pub fn record(&self, reports: &[Report<'_>]) -> Result<()> {
+        self.span.in_scope(|| self.run.reporter(&self.policy, None)?.record(None, reports))
     }
 
     /// The run's private folder.

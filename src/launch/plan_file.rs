@@ -109,6 +109,19 @@ impl PlanFile {
         Ok(origins)
     }
 
+    /// Where each object that the plan is about is, and where it is stored.
+    pub fn addresses(&mut self) -> Result<Vec<Text>> {
+        let (mut addresses, mut is_whole) = (Vec::new(), true);
+        self.each(CHANGES, |change| {
+            is_whole &= text(change, ADDRESS).is_some();
+            addresses.extend(
+                [ADDRESS, STORED_ADDRESS].into_iter().filter_map(|field| text(change, field)),
+            );
+        })?;
+        anyhow::ensure!(is_whole, "a change has no address");
+        Ok(addresses)
+    }
+
     /// Visits the content of each field of the plan that has this number.
     fn each(&mut self, number: u32, visit: impl FnMut(&[u8])) -> Result<()> {
         wire::stream(self.0.by_name("tfplan")?.by_ref(), number, visit)

@@ -1,6 +1,6 @@
 //! One run: one version of the policy, one reading of the clock, one log.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -14,16 +14,19 @@ use crate::launch::coordinator::Note;
 use crate::launch::once::once_per_command;
 use crate::os::{self, atomic, clock::today, environment, files};
 use crate::policy::{self, Layer, Mode, Policy, Rule, Source, hex};
+use crate::report::Reporter;
+use crate::report::journal::{self, Journal};
+use crate::report::tag::{Tag, labels_in_environment};
 use crate::value::Text;
-use crate::workspace::WorkingFolder;
 use crate::workspace::layers::{self, unread};
 use crate::workspace::state::selected_workspace;
+use crate::workspace::{Locked, WorkingFolder};
 
 /// Names the private folder of the run that a process belongs to.
 const FOLDER_VARIABLE: &str = "TRUEPLAN_RUN";
 const TASK_VARIABLE: &str = "TRUEPLAN_RUN_TASK";
 const SNAPSHOT: &str = "run.json";
-const FORMAT: u32 = 3;
+const FORMAT: u32 = 4;
 
 const POLICY_VARIABLE: &str = "TRUEPLAN_POLICY";
 const ORGANISATION_VARIABLE: &str = "TRUEPLAN_ORG_DIR";
@@ -54,12 +57,16 @@ impl Task {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Run {
     version: u32,
-    pub id: String,
+    pub tag: Tag,
     /// In UTC.
     pub today: Date,
-    /// The name of Terraform's selected workspace, such as `default`.
-    pub workspace: String,
     pub log: PathBuf,
+    /// Its own and those of the runs that it is inside. A plan that is only looked at has none.
+    pub(super) journals: Vec<PathBuf>,
+    /// Where the outermost run began.
+    start: PathBuf,
+    /// Whether what needs attention is an error.
+    pub is_strict: bool,
     /// To the command that started the run. Without one there is none.
     pub channel: Option<Channel>,
     /// Whether that command started this very CLI, and so knows its state.
@@ -111,19 +118,15 @@ impl Run {
         policies: &[PathBuf],
         skip: &[String],
     ) -> Result<Self> {
-        let mut id = [0; 8];
-        getrandom::fill(&mut id).ok().context("the system gives no random numbers")?;
-        let outer = Self::folder_in_environment().and_then(|folder| Self::load(&folder).ok());
-        let mut run = match outer {
-            Some(outer) => outer.within(working_folder, policies)?,
+        let mut run = Self::without_policy(working_folder)?;
+        match Self::outer() {
+            Some(outer) => run.read_within(outer, policies)?,
             None => {
-                let mut run = Self::from_disk(working_folder, policies)?;
+                run.read(policies)?;
                 run.unread = unread::of_organisation(&run.sources);
                 run.unread.extend(unread::of_project(policies, &working_folder.path, &run.sources));
-                run
             }
-        };
-        run.id = hex(&id);
+        }
         run.skip.extend_from_slice(skip);
         run.skip.sort();
         run.skip.dedup();
@@ -133,8 +136,9 @@ impl Run {
     /// The run that this launch of the proxy belongs to.
     pub fn current(working_folder: &WorkingFolder) -> Result<Self> {
         let Some(folder) = Self::folder_in_environment() else {
-            let mut run = Self::from_disk(working_folder, &[])?;
-            run.id = os::parent::id();
+            let mut run = Self::without_policy(working_folder)?;
+            run.read(&[])?;
+            run.tag.run_id = os::parent::id();
             run.agree_with_first_launch(working_folder)?;
             return Ok(run);
         };
@@ -144,8 +148,9 @@ impl Run {
         run.check_against(Path::new(layers::SYSTEM_FOLDER))?;
         // A CLI that passed the shims by has no run of its own, but it has its own workspace and state.
         let selected = selected_workspace(working_folder);
-        if run.wraps || run.working_folder != working_folder.path || run.workspace != selected {
-            (run.workspace, run.is_coordinated) = (selected, false);
+        if run.wraps || run.working_folder != working_folder.path || run.tag.workspace != selected {
+            (run.tag.workspace, run.is_coordinated) = (selected, false);
+            run.tag.folder = folder_name(working_folder, &run.start);
         }
         if let Some(task) = environment::text(TASK_VARIABLE) {
             run.task = serde_json::from_str(&task).context(TASK_VARIABLE)?;
@@ -156,6 +161,26 @@ impl Run {
     /// The channel, for what only the command that started this very CLI can know.
     pub fn coordinator(&self) -> Option<&Channel> {
         self.channel.as_ref().filter(|_| self.is_coordinated && self.task != Task::Read)
+    }
+
+    pub fn journal(&self, policy_digest: &str) -> Journal {
+        Journal {
+            files: self.journals.clone(),
+            run: self.tag.clone(),
+            log: self.log.clone(),
+            policy_digest: policy_digest.into(),
+        }
+    }
+
+    /// `provider` is that of a proxy.
+    pub fn reporter(&self, policy: &Policy, provider: Option<Locked>) -> Result<Reporter> {
+        let outlet = self.channel.as_ref().map(Channel::outlet);
+        Reporter::new(
+            self.journal(&policy.digest),
+            outlet,
+            provider,
+            self.is_strict && self.task == Task::Proxy,
+        )
     }
 
     /// Leaves `note` with the command that started the run, if one did.
@@ -220,69 +245,98 @@ impl Run {
         ])
     }
 
-    fn from_disk(working_folder: &WorkingFolder, policies: &[PathBuf]) -> Result<Self> {
-        let mut sources = layers::organisation(&working_folder.path)?;
-        sources.extend(layers::project(policies, &working_folder.path)?);
+    /// The run whose wrapper or provisioner has started this process.
+    fn outer() -> Option<Self> {
+        Self::load(&Self::folder_in_environment()?).ok()
+    }
+
+    /// All of a new run that a broken policy or setting cannot keep from being known.
+    pub fn without_policy(working_folder: &WorkingFolder) -> Result<Self> {
+        let mut id = [0; 8];
+        getrandom::fill(&mut id).ok().context("the system gives no random numbers")?;
+        let (outer, variables) = (Self::outer(), variables());
+        // A variable that is unchanged means what it did where the outer run began, even if it is relative.
+        let shares_log = |outer: &&Self| {
+            environment::path(LOG_VARIABLE).is_some()
+                && outer.variables.get(LOG_VARIABLE) == variables.get(LOG_VARIABLE)
+        };
+        let shared_log = outer.as_ref().filter(shares_log).map(|outer| outer.log.clone());
+        let start =
+            outer.as_ref().map_or_else(std::env::current_dir, |outer| Ok(outer.start.clone()))?;
+        let own_journal = working_folder.own_data().join(journal::FILE);
+        let journals = BTreeSet::from_iter(
+            outer.iter().flat_map(|it| it.journals.clone()).chain([own_journal]),
+        );
         Ok(Self {
             version: FORMAT,
-            id: String::new(),
-            today: today(),
-            workspace: selected_workspace(working_folder),
-            log: working_folder.log()?,
+            tag: Tag {
+                run_id: hex(&id),
+                outer_run_id: outer.as_ref().map(|outer| outer.tag.root_id().into()),
+                workspace: selected_workspace(working_folder),
+                folder: folder_name(working_folder, &start),
+                labels: labels_in_environment().unwrap_or_default(),
+            },
+            today: outer.as_ref().map_or_else(today, |outer| outer.today),
+            journals: journals.into_iter().collect(),
+            start,
+            is_strict: outer.as_ref().is_some_and(|outer| outer.is_strict),
+            outer: outer
+                .and_then(|it| it.channel)
+                .map(|channel| Outer { channel, shares_log: shared_log.is_some() }),
+            log: shared_log.map_or_else(|| working_folder.log(), Ok)?,
             channel: None,
             is_coordinated: false,
-            outer: None,
             folder: None,
             task: Task::Proxy,
-            sources,
+            sources: Vec::new(),
             unread: Vec::new(),
             skip: Vec::new(),
-            mode: mode()?,
-            named: !layers::named(policies).is_empty(),
+            mode: Mode::Enforce,
+            named: false,
             wraps: false,
             applies_saved_plan: false,
             replaced: Vec::new(),
             checkout: working_folder.path.clone(),
             working_folder: working_folder.path.clone(),
-            variables: variables(),
+            variables,
         })
     }
 
-    /// The run of a CLI that this run's wrapper, or a provisioner, starts in `workspace`.
-    ///
-    /// A variable that is unchanged means what it did where this run began, even if it is relative.
-    fn within(mut self, working_folder: &WorkingFolder, policies: &[PathBuf]) -> Result<Self> {
-        self.check_against(Path::new(layers::SYSTEM_FOLDER))?;
-        let now = variables();
-        let before = std::mem::replace(&mut self.variables, now.clone());
-        let is_changed = |name: &str| before.get(name) != now.get(name);
+    fn read(&mut self, policies: &[PathBuf]) -> Result<()> {
+        self.sources = layers::organisation(&self.working_folder)?;
+        self.sources.extend(layers::project(policies, &self.working_folder)?);
+        self.named = !layers::named(policies).is_empty();
+        self.read_settings()
+    }
+
+    /// Takes the policy from the `outer` run, unless this one has been given another.
+    fn read_within(&mut self, outer: Self, policies: &[PathBuf]) -> Result<()> {
+        outer.check_against(Path::new(layers::SYSTEM_FOLDER))?;
+        (self.sources, self.skip, self.named, self.checkout) =
+            (outer.sources, outer.skip, outer.named, outer.checkout);
+        let is_changed = |name: &str| outer.variables.get(name) != self.variables.get(name);
         if is_changed(ORGANISATION_VARIABLE) {
-            let added = layers::organisation(&working_folder.path)?;
+            let added = layers::organisation(&self.working_folder)?;
             self.unread = unread::of_organisation(&added);
             layers::add_new(&mut self.sources, added);
         }
         if !self.named || !policies.is_empty() || is_changed(POLICY_VARIABLE) {
-            let project = layers::project(policies, &working_folder.path)?;
-            self.unread.extend(unread::of_project(policies, &working_folder.path, &project));
+            let project = layers::project(policies, &self.working_folder)?;
+            self.unread.extend(unread::of_project(policies, &self.working_folder, &project));
             self.named = !layers::named(policies).is_empty();
             self.sources.retain(|source| source.layer == Layer::Organisation);
             self.sources.extend(project);
         }
-        let shares_log = environment::path(LOG_VARIABLE).is_some() && !is_changed(LOG_VARIABLE);
-        Ok(Self {
-            workspace: selected_workspace(working_folder),
-            working_folder: working_folder.path.clone(),
-            log: if shares_log { self.log } else { working_folder.log()? },
-            outer: self.channel.map(|channel| Outer { channel, shares_log }),
-            channel: None,
-            is_coordinated: false,
-            folder: None,
-            mode: mode()?,
-            wraps: false,
-            applies_saved_plan: false,
-            replaced: Vec::new(),
-            ..self
-        })
+        self.read_settings()
+    }
+
+    fn read_settings(&mut self) -> Result<()> {
+        let modes = [("enforce", Mode::Enforce), ("audit", Mode::Audit)];
+        self.mode = environment::choice("TRUEPLAN_MODE", &modes)?.unwrap_or(Mode::Enforce);
+        let switch = [("1", true), ("true", true), ("0", false), ("false", false)];
+        self.is_strict |= environment::choice("TRUEPLAN_STRICT", &switch)? == Some(true);
+        self.tag.labels = labels_in_environment()?;
+        Ok(())
     }
 
     fn load(folder: &Path) -> Result<Self> {
@@ -315,9 +369,13 @@ fn variables() -> BTreeMap<String, Option<OsString>> {
     names.map(|name| (name.into(), environment::path(name).map(OsString::from))).into()
 }
 
-fn mode() -> Result<Mode> {
-    let modes = [("enforce", Mode::Enforce), ("audit", Mode::Audit)];
-    Ok(environment::choice("TRUEPLAN_MODE", &modes)?.unwrap_or(Mode::Enforce))
+/// See [`Tag::folder`].
+fn folder_name(working_folder: &WorkingFolder, start: &Path) -> String {
+    let home = working_folder.home();
+    match home.strip_prefix(layers::repository_root(home).unwrap_or(start)) {
+        Ok(inside) if inside.as_os_str().is_empty() => ".".into(),
+        inside => inside.unwrap_or(home).display().to_string(),
+    }
 }
 
 #[cfg(test)]
@@ -329,9 +387,8 @@ mod tests {
         let root = tempfile::tempdir().unwrap();
         let folder = WorkingFolder { path: root.path().into(), data_dir: root.path().into() };
         let launch = |text: &str, day| {
-            let mut run = Run::from_disk(&folder, &[]).unwrap();
-            run.sources =
-                vec![Source { name: "p".into(), text: text.into(), layer: Layer::Project }];
+            let mut run = Run::without_policy(&folder).unwrap();
+            run.sources = vec![Source::new("p", text, Layer::Project)];
             run.today = jiff::civil::date(2030, 1, day);
             run.agree_with_first_launch(&folder).map(|()| run.today.day())
         };
@@ -345,13 +402,9 @@ mod tests {
         let text = "use \"aws\" {}";
         std::fs::write(system.path().join("guard.hcl"), text).unwrap();
         let check = |layer, today| {
-            let source = Source { name: "guard.hcl".into(), text: text.into(), layer };
-            let run = serde_json::json!({
-                "version": 1, "id": "", "today": today, "log": "", "sources": [source], "skip": [],
-                "is_coordinated": false, "applies_saved_plan": false, "replaced": [], "mode": "enforce", "named": false, "wraps": false, "workspace": "default",
-                "checkout": system.path(), "working_folder": "", "variables": {},
-            });
-            serde_json::from_value::<Run>(run).unwrap().check_against(system.path())
+            let source = Source::new("guard.hcl", text, layer);
+            let run = Run::without_policy(&WorkingFolder::open(system.path()).unwrap()).unwrap();
+            Run { today, sources: vec![source], ..run }.check_against(system.path())
         };
         check(Layer::Organisation, today()).unwrap();
         assert!(check(Layer::Project, today()).unwrap_err().to_string().contains("guard.hcl"));

@@ -13,13 +13,18 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 
-use crate::launch::Run;
+use super::plan_file::PlanFile;
+use super::{Launch, can_match};
 use crate::os::atomic;
-use crate::policy::{Mode, hex};
+use crate::policy::{Addressed, Fingerprints, Mode, Rule, cover, hex, module_and_type};
+use crate::value::Glob;
+use crate::workspace::configuration::types::Types;
 use crate::workspace::{WorkingFolder, package};
 
-/// Version 1 has no `workspace`.
-const FORMAT: u32 = 2;
+/// Version 2 has no `blocks` or `attention`, and version 1 no `workspace` either.
+const FORMAT: u32 = 3;
+/// What `blocks` may take of an archive's comment, which holds 65,535 bytes.
+const MAX_BLOCKS_BYTES: usize = 60_000;
 
 /// The member of an encrypted plan that holds its stamp.
 const MEMBER: &str = "trueplan_stamp";
@@ -38,16 +43,28 @@ pub struct Stamp {
     pub skip: Vec<String>,
     /// `None` also from a wrapper, which may select any.
     pub workspace: Option<String>,
+    /// Those that could apply to the plan, unless they are too many.
+    #[serde(default)]
+    blocks: Option<Fingerprints>,
+    /// Whether anything in the plan needed attention.
+    #[serde(default)]
+    pub attention: bool,
 }
 
 impl Stamp {
-    pub fn new(run: &Run, policy_digest: &str) -> Self {
+    pub fn new(launch: &Launch, plan: &Path) -> Self {
+        let Launch { run, policy, .. } = launch;
+        let is_small = |blocks: &Fingerprints| {
+            serde_json::to_vec(blocks).is_ok_and(|it| it.len() <= MAX_BLOCKS_BYTES)
+        };
         Self {
             trueplan: FORMAT,
-            policy: policy_digest.into(),
+            policy: policy.digest.clone(),
             mode: run.mode,
             skip: run.skip.clone(),
-            workspace: (!run.wraps).then(|| run.workspace.clone()),
+            workspace: (!run.wraps).then(|| run.tag.workspace.clone()),
+            blocks: Some(applicable(launch, plan)).filter(is_small),
+            attention: false,
         }
     }
 
@@ -57,8 +74,17 @@ impl Stamp {
         serde_json::from_slice(bytes).ok().filter(is_known)
     }
 
-    pub fn has_policy_of(&self, other: &Self) -> bool {
-        (&self.policy, self.mode, &self.skip) == (&other.policy, other.mode, &other.skip)
+    /// What keeps a plan with the stamp `then` from being applied under this one, as a clause each.
+    pub fn changes_since(&self, then: &Self) -> Vec<String> {
+        match self.blocks.as_ref().zip(then.blocks.as_ref()) {
+            Some((now, then)) => now.changes_since(then),
+            None if (&self.policy, self.mode, &self.skip)
+                == (&then.policy, then.mode, &then.skip) =>
+            {
+                Vec::new()
+            }
+            None => vec!["the plan does not say which rules it had".into()],
+        }
     }
 
     /// `None` if the plan has no stamp that this version can read.
@@ -91,6 +117,40 @@ impl Stamp {
     }
 }
 
+/// The blocks that could apply to an object of `plan`. A `deny_plan` is none, since it judges the plan again.
+///
+/// An encrypted plan does not show its objects, so there the types of the configuration and of the
+/// locked providers stand in.
+fn applicable(Launch { run, policy, working_folder, .. }: &Launch, plan: &Path) -> Fingerprints {
+    let addresses = PlanFile::open(plan).ok().flatten().and_then(|mut plan| plan.addresses().ok());
+    let mut by_type = BTreeMap::<_, Vec<_>>::new();
+    for address in addresses.iter().flatten() {
+        by_type.entry(module_and_type(address).1).or_default().push(address);
+    }
+    let stand_ins = addresses
+        .is_none()
+        .then(|| Types::configured(working_folder).zip(working_folder.locked().ok()));
+    let reaches = |resources: &[Glob], patterns: &[Addressed]| {
+        resources.iter().any(|glob| match &stand_ins {
+            None => by_type
+                .iter()
+                .filter(|(name, _)| glob.matches(name))
+                .flat_map(|(_, all)| all)
+                .any(|it| cover(patterns, std::slice::from_ref(it))),
+            Some(None) => true,
+            Some(Some((types, locked))) => {
+                types.names.iter().any(|name| glob.matches(name))
+                    || locked.iter().any(|it| can_match(glob, &it.address.name))
+            }
+        })
+    };
+    // A `deny` also covers an object whose address is not known.
+    let picks = |rule: &Rule| {
+        reaches(&rule.resources, if rule.as_deny().is_some() { &[] } else { &rule.addresses })
+    };
+    Fingerprints::of(policy, run.today, picks, |protection| reaches(&protection.resources, &[]))
+}
+
 /// Where an archive's comment starts, and the comment. `None` if `file` is no archive.
 fn comment(file: &File) -> Option<(u64, Vec<u8>)> {
     let size = file.metadata().ok()?.len();
@@ -111,5 +171,5 @@ fn encrypted(plan: &Path) -> Option<BTreeMap<String, Box<RawValue>>> {
 }
 
 fn beside(working_folder: &WorkingFolder, plan: &Path) -> Result<PathBuf> {
-    Ok(working_folder.own_data().join("plans").join(hex(package::sha256(plan)?.as_ref())))
+    Ok(working_folder.data_dir.join("trueplan/plans").join(hex(package::sha256(plan)?.as_ref())))
 }

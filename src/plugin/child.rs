@@ -86,7 +86,7 @@ impl Provider {
 
     /// Fails if the connection does.
     pub async fn send(&self, call: Call) -> Result<Reply> {
-        let request = http::Request::from_parts(call.head, call.body);
+        let request = http::Request::from_parts(*call.head, call.body);
         let (head, incoming) = self.sender.clone().send_request(request).await?.into_parts();
         let body = if call.method.is_unary() {
             Body::gather(incoming).await?

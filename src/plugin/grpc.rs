@@ -31,7 +31,7 @@ const GRPC: HeaderValue = HeaderValue::from_static("application/grpc");
 /// One side of a call.
 pub enum Body {
     /// Chunks that follow each other, and trailers.
-    Whole(VecDeque<Bytes>, Option<HeaderMap>),
+    Whole(VecDeque<Bytes>, Option<Box<HeaderMap>>),
     Streaming(Incoming),
 }
 
@@ -42,7 +42,7 @@ impl Default for Body {
 }
 
 impl Body {
-    fn framed(parts: &[Bytes], trailers: Option<HeaderMap>) -> Self {
+    fn framed(parts: &[Bytes], trailers: Option<Box<HeaderMap>>) -> Self {
         let length: usize = parts.iter().map(Bytes::len).sum();
         let (copied, kept) = if length <= COPY_LIMIT { (parts, &[][..]) } else { (&[][..], parts) };
         let mut first =
@@ -61,7 +61,7 @@ impl Body {
                 Ok(chunk) if chunk.is_empty() => continue,
                 Ok(chunk) => chunk,
                 Err(frame) => {
-                    trailers = frame.into_trailers().ok();
+                    trailers = frame.into_trailers().ok().map(Box::new);
                     continue;
                 }
             };
@@ -114,7 +114,7 @@ impl http_body::Body for Body {
                 let frame = chunks
                     .pop_front()
                     .map(Frame::data)
-                    .or_else(|| trailers.take().map(Frame::trailers));
+                    .or_else(|| trailers.take().map(|it| Frame::trailers(*it)));
                 Poll::Ready(frame.map(Ok))
             }
         }
@@ -130,7 +130,7 @@ impl http_body::Body for Body {
 
 pub struct Call {
     pub method: Method,
-    pub head: http::request::Parts,
+    pub head: Box<http::request::Parts>,
     pub body: Body,
 }
 
@@ -140,7 +140,7 @@ impl Call {
         let request = http::Request::post(format!("https://localhost{}", method.path(protocol)));
         let (head, ()) =
             request.header(CONTENT_TYPE, GRPC).header(TE, "trailers").body(())?.into_parts();
-        Ok(Self { method, head, body: Body::framed(&[message], None) })
+        Ok(Self { method, head: head.into(), body: Body::framed(&[message], None) })
     }
 
     pub async fn receive(request: http::Request<Incoming>) -> Result<Self> {
@@ -151,7 +151,7 @@ impl Call {
         } else {
             Body::Streaming(incoming)
         };
-        Ok(Self { method, head, body })
+        Ok(Self { method, head: head.into(), body })
     }
 
     /// The method's name on the wire.
@@ -184,7 +184,7 @@ pub struct Reply(pub http::Response<Body>);
 impl Reply {
     pub fn new(message: Bytes) -> Self {
         let trailers = HeaderMap::from_iter([(STATUS, HeaderValue::from(Code::Ok as u16))]);
-        let mut response = http::Response::new(Body::framed(&[message], Some(trailers)));
+        let mut response = http::Response::new(Body::framed(&[message], Some(trailers.into())));
         response.headers_mut().insert(CONTENT_TYPE, GRPC);
         Self(response)
     }

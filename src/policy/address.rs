@@ -15,6 +15,35 @@ pub struct AddressPattern(Glob);
 pub struct Addressed {
     pub pattern: AddressPattern,
     pub place: Place,
+    /// Those of the `use` that brought its rule, of which one must cover the object too.
+    pub within: Vec<Addressed>,
+}
+
+impl Addressed {
+    pub fn covers(&self, address: &str) -> bool {
+        self.pattern.covers(address)
+            && (self.within.is_empty() || any_covers(&self.within, address))
+    }
+}
+
+fn any_covers(patterns: &[Addressed], address: &str) -> bool {
+    patterns.iter().any(|given| given.covers(address))
+}
+
+/// Whether a block with these `patterns` may act on an object that is stored at one of `addresses`.
+pub fn cover(patterns: &[Addressed], addresses: &[Text]) -> bool {
+    patterns.is_empty()
+        || (!addresses.is_empty() && addresses.iter().all(|it| any_covers(patterns, it)))
+}
+
+/// The module that holds the object at `address`, and the object's type.
+pub fn module_and_type(address: &str) -> (&str, &str) {
+    let (names, key) = steps(address).last().unwrap_or_default();
+    let module = address.get(..address.len().saturating_sub(names.len() + key.len()));
+    (
+        module.unwrap_or_default(),
+        names.trim_start_matches('.').split('.').next().unwrap_or_default(),
+    )
 }
 
 impl AddressPattern {
@@ -71,9 +100,14 @@ fn key_length(rest: &str) -> usize {
 impl Rule {
     /// Whether its `address` lets it act on an object that is stored at one of `addresses`.
     pub fn covers(&self, addresses: &[Text]) -> bool {
-        let is_covered =
-            |address: &Text| self.addresses.iter().any(|given| given.pattern.covers(address));
-        self.addresses.is_empty() || (!addresses.is_empty() && addresses.iter().all(is_covered))
+        cover(&self.addresses, addresses)
+    }
+
+    /// Whether the object may be at its `address`, as one may whose address is not known.
+    pub fn may_cover(&self, addresses: &[Text]) -> bool {
+        self.addresses.is_empty()
+            || addresses.is_empty()
+            || addresses.iter().any(|it| any_covers(&self.addresses, it))
     }
 }
 

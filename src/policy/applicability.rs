@@ -50,13 +50,15 @@ impl Rule {
             .map(|path| &path.pattern)
     }
 
-    /// Its conditions, and the bounds of its `clamp`.
+    /// Its conditions, the bounds of its `clamp`, and its `message`.
     pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
         let bounds = match &self.kind {
             Kind::Own(own) => own.clamp.as_ref(),
             _ => None,
         };
-        self.conditions().chain(bounds.into_iter().flatten())
+        self.conditions()
+            .chain(bounds.into_iter().flatten())
+            .chain(self.as_deny().map(|deny| &deny.message))
     }
 
     /// `when`, `keep_if` and `same`, where set.
@@ -94,7 +96,7 @@ impl Protection {
 
 /// A pack serves every release of a provider, so what one of them lacks is no mistake.
 fn is_strict(origin: &Origin, resources: &[Glob], type_name: &str) -> bool {
-    origin.pack.is_none() && resources.iter().any(|glob| *glob.0 == *type_name)
+    !origin.is_built_in() && resources.iter().any(|glob| *glob.0 == *type_name)
 }
 
 impl<'a> Resolver<'a> {

@@ -1,12 +1,9 @@
-//! The rule packs that are built in, and what a `use` block takes from one.
+//! The rule packs that are built in.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::{
-    Addressed, Expr, File, Kind, Layer, Origin, Place, Problem, Problems, Rule, Source,
-    compile_sound_parts, did_you_mean,
-};
+use super::{File, Layer, Rule, Source, compile_sound_parts};
 
 /// One version of a pack. Its files hold what it adds to the version before it, or replaces.
 #[derive(Debug)]
@@ -112,72 +109,7 @@ impl Pack {
     /// [`Self::rules`] for showing, outside any policy.
     pub fn listing(&self) -> [Vec<Rule>; 2] {
         self.rules(|file| {
-            let (name, text) = (file.name.clone(), file.text.clone());
-            compile_sound_parts(&[Source { name, text, layer: Layer::Project }]).0.rules
+            compile_sound_parts(&[Source::new(&file.name, &file.text, Layer::Project)]).0.rules
         })
-    }
-}
-
-/// A `use` block.
-pub struct Use {
-    pub origin: Origin,
-    pub pack: &'static Pack,
-    pub except: Vec<(String, Place)>,
-    pub include: Vec<(String, Place)>,
-    pub addresses: Vec<Addressed>,
-    pub when: Option<Expr>,
-}
-
-fn labels(list: &[(String, Place)]) -> BTreeSet<&str> {
-    list.iter().map(|(label, _)| label.as_str()).collect()
-}
-
-impl Use {
-    pub fn agrees_with(&self, other: &Self) -> bool {
-        self.pack.version == other.pack.version
-            && labels(&self.except) == labels(&other.except)
-            && labels(&self.include) == labels(&other.include)
-            && self.narrowing() == other.narrowing()
-    }
-
-    /// `address` and `when`, as written.
-    fn narrowing(&self) -> (BTreeSet<&str>, Option<&str>) {
-        let addresses = self.addresses.iter().map(|given| given.pattern.text()).collect();
-        (addresses, self.when.as_ref().map(|when| when.place().text()))
-    }
-
-    fn narrowed(&self, rule: Rule) -> Rule {
-        let when = match (&self.when, &rule.when) {
-            (Some(ours), Some(its)) => Some(ours.and(its)),
-            (ours, its) => ours.as_ref().or(its.as_ref()).cloned(),
-        };
-        let is_deny = matches!(rule.kind, Kind::Deny(_));
-        Rule { addresses: if is_deny { Vec::new() } else { self.addresses.clone() }, when, ..rule }
-    }
-
-    /// Picks from the pack's two lists of rules.
-    pub fn select(
-        &self,
-        default: Vec<Rule>,
-        optional: Vec<Rule>,
-        problems: &mut Problems,
-    ) -> Vec<Rule> {
-        let (except, include) = (labels(&self.except), labels(&self.include));
-        let known = || default.iter().chain(&optional).map(|rule| rule.origin.label.as_str());
-        for (label, place) in self.except.iter().chain(&self.include) {
-            if !known().any(|known| known == label) {
-                let message = format!("the pack `{}` has no rule `{label}`", self.pack.name);
-                problems.push(Problem::error(place, message).hint_if(did_you_mean(label, known())));
-            }
-        }
-        for (label, place) in self.include.iter().filter(|(label, _)| except.contains(&**label)) {
-            problems.push(Problem::error(
-                place,
-                format!("`{label}` is in both `include` and `except`"),
-            ));
-        }
-        let included = optional.into_iter().filter(|rule| include.contains(&*rule.origin.label));
-        let on = default.into_iter().filter(|rule| !except.contains(&*rule.origin.label));
-        on.chain(included).map(|rule| self.narrowed(rule)).collect()
     }
 }

@@ -11,6 +11,7 @@ pub struct Policy {
     pub rules: Vec<Rule>,
     pub protections: Vec<Protection>,
     pub waivers: Vec<Waiver>,
+    pub adopts: Vec<Adopt>,
     /// `sha256:…` over the layers' texts and the packs in use. File names and order do not count.
     pub digest: String,
 }
@@ -19,6 +20,19 @@ impl Policy {
     /// The first pattern of an `address`, if any rule has one.
     pub fn first_address(&self) -> Option<&Addressed> {
         self.rules.iter().find_map(|rule| rule.addresses.first())
+    }
+
+    /// The origin of every block.
+    pub fn origins(&self) -> impl Iterator<Item = &Origin> {
+        (self.rules.iter().map(|it| &it.origin))
+            .chain(self.protections.iter().map(|it| &it.origin))
+            .chain(self.waivers.iter().map(|it| &it.origin))
+            .chain(self.adopts.iter().map(|it| &it.origin))
+    }
+
+    /// Every `deny_plan`.
+    pub fn plan_denies(&self) -> impl Iterator<Item = &Rule> {
+        self.rules.iter().filter(|rule| matches!(rule.kind, Kind::DenyPlan(_)))
     }
 }
 
@@ -36,6 +50,22 @@ pub struct Source {
     pub name: String,
     pub text: String,
     pub layer: Layer,
+    /// Set if it is in a folder of shared rules, and so is read only through a `use`.
+    pub used_by: Option<UsedBy>,
+}
+
+impl Source {
+    pub fn new(name: impl Into<String>, text: impl Into<String>, layer: Layer) -> Self {
+        Self { name: name.into(), text: text.into(), layer, used_by: None }
+    }
+}
+
+/// A `use` of a folder.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct UsedBy {
+    /// The name of the source that has the block.
+    pub file: String,
+    pub label: String,
 }
 
 /// Where a block was written.
@@ -43,15 +73,22 @@ pub struct Source {
 pub struct Origin {
     pub label: String,
     pub layer: Layer,
-    /// The pack that a rule came from, such as `aws`.
+    /// The pack or the folder that a rule came from, such as `aws` or `./shared`.
     pub pack: Option<String>,
     pub file: String,
     pub line: usize,
     /// The block's kind and label.
     pub place: Place,
+    /// A digest of all in the block that decides what it does.
+    pub digest: String,
 }
 
 impl Origin {
+    /// Whether it comes with trueplan, and so serves every release of a provider and is not the user's to mend.
+    pub fn is_built_in(&self) -> bool {
+        self.pack.is_some() && self.file.starts_with("pack:")
+    }
+
     /// Higher outranks lower. A pack sits just below the layer that uses it.
     pub fn rank(&self) -> (Layer, bool) {
         (self.layer, self.pack.is_none())
@@ -78,6 +115,23 @@ impl Rule {
     /// Whether it goes by what was applied before.
     pub fn looks_back(&self) -> bool {
         self.kind.needs().record
+    }
+
+    fn is_named_by(&self, label: &str, block: &Origin) -> bool {
+        self.origin.label == label && self.origin.layer <= block.layer
+    }
+
+    /// Its arguments, if it is a `deny` or a `deny_plan`.
+    pub fn as_deny(&self) -> Option<&Deny> {
+        match &self.kind {
+            Kind::Deny(deny) | Kind::DenyPlan(deny) => Some(deny),
+            _ => None,
+        }
+    }
+
+    /// Whether it can refuse a change, as opposed to only warning.
+    pub fn refuses(&self) -> bool {
+        self.mode == Mode::Enforce && self.as_deny().is_some_and(|deny| !deny.warn_only)
     }
 
     /// Whether it has `together = true`.
@@ -143,6 +197,8 @@ pub enum Kind {
     Fill(Fill),
     Recompute(Recompute),
     Deny(Deny),
+    /// It names no resource type, since it judges a whole plan.
+    DenyPlan(Deny),
 }
 
 /// What a rule needs besides the Plan call of a create or an update.
@@ -169,7 +225,7 @@ impl Kind {
             Self::Reveal(reveal) if reveal.is_recorded() => past,
             Self::Equivalent(equivalent) => Needs { results: equivalent.results, ..none },
             Self::Deny(_) => Needs { written: true, deletes: true, ..none },
-            Self::Reveal(_) | Self::Fill(_) | Self::Recompute(_) => none,
+            Self::Reveal(_) | Self::Fill(_) | Self::Recompute(_) | Self::DenyPlan(_) => none,
         }
     }
 
@@ -182,6 +238,7 @@ impl Kind {
             Self::Fill(_) => "fill",
             Self::Recompute(_) => "recompute",
             Self::Deny(_) => "deny",
+            Self::DenyPlan(_) => "deny_plan",
         }
     }
 }
@@ -251,9 +308,14 @@ pub struct Recompute {
     pub on_create: bool,
 }
 
+/// What each of the `changes` has that a `deny_plan` sees.
+pub const CHANGE_FIELDS: [&str; 7] =
+    ["address", "previous_address", "module", "type", "action", "prior", "planned"];
+
 #[derive(Clone, Debug)]
 pub struct Deny {
-    pub message: String,
+    /// A template.
+    pub message: Expr,
     /// `severity = "warning"`.
     pub warn_only: bool,
 }
@@ -273,10 +335,34 @@ pub struct Protection {
 #[derive(Clone, Debug)]
 pub struct Waiver {
     pub origin: Origin,
-    /// The label of the `deny` that it lifts, in its own layer or a lower one.
+    /// The label of the `deny` or `deny_plan` that it lifts, in its own layer or a lower one.
     pub rule: String,
     pub when: Option<Expr>,
     /// The last day, in UTC, on which it holds.
     pub expires: jiff::civil::Date,
     pub reason: String,
+}
+
+impl Waiver {
+    pub fn lifts(&self, rule: &Rule) -> bool {
+        rule.as_deny().is_some() && rule.is_named_by(&self.rule, &self.origin)
+    }
+}
+
+/// An `adopt` block.
+#[derive(Clone, Debug)]
+pub struct Adopt {
+    pub origin: Origin,
+    /// The label of a rule that keeps a record, in its own layer or a lower one.
+    pub rule: String,
+    pub addresses: Vec<Addressed>,
+    pub when: Option<Expr>,
+    /// The last day, in UTC, on which it holds.
+    pub expires: jiff::civil::Date,
+}
+
+impl Adopt {
+    pub fn is_for(&self, rule: &Rule) -> bool {
+        rule.looks_back() && rule.is_named_by(&self.rule, &self.origin)
+    }
 }

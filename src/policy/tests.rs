@@ -2,7 +2,7 @@ use super::*;
 use crate::value::{Attribute, Block, Nested, Nesting, Type, Value};
 
 fn source(text: &str, layer: Layer) -> Source {
-    Source { name: "p.hcl".into(), text: text.into(), layer }
+    Source::new("p.hcl", text, layer)
 }
 
 fn policy(text: &str) -> Result<Policy, Problems> {
@@ -83,7 +83,10 @@ fn how_a_file_was_saved_changes_nothing() {
     ];
     for text in saved {
         let Rule { origin, kind: Kind::Deny(deny), .. } = rule(&text) else { panic!() };
-        assert_eq!((&*origin.label, origin.line, &*deny.message), ("é", 4, "one\ntwo"));
+        assert_eq!(
+            (&*origin.label, origin.line, &*deny.message.render(&Scope::EMPTY, &Scope::EMPTY)),
+            ("é", 4, "one\ntwo")
+        );
         assert_eq!(policy(&text).unwrap().digest, policy(clean).unwrap().digest);
     }
 }
@@ -92,7 +95,7 @@ fn how_a_file_was_saved_changes_nothing() {
 fn spaces_at_the_ends_of_lines_count_only_inside_a_heredoc() {
     let text = block("deny; message = <<EOT; a; b; EOT", "\"t\"").replace('\n', " \n");
     let Kind::Deny(deny) = rule(&text).kind else { panic!() };
-    assert_eq!(deny.message, "a \nb");
+    assert_eq!(deny.message.render(&Scope::EMPTY, &Scope::EMPTY), "a \nb");
 }
 
 #[test]
@@ -136,7 +139,9 @@ fn a_mistake_in_a_rule_is_underlined_and_explained() {
         ("equivalent; attributes = a; as = \"case\"; ignoring = b", "b", "decoded document"),
         ("equivalent; attributes = a; values = [1, [2, 3]]", "[1, [2, 3]]", "groups of two"),
         ("fill; attributes = a", "fill \"x\"", "`only_changed` or `unless_changed`"),
-        ("deny; message = \"no ${prior.id}\"", "prior", "is a constant"),
+        ("own; attributes = a; reason = \"no ${prior.id}\"", "prior", "is a constant"),
+        ("deny; message = 7", "7", "a string is required"),
+        ("deny; message = \"${changes}\"", "changes", "only `deny_plan`"),
         ("own; attributes = a; attributes = b", "a", "set twice"),
         ("own; attributes = a; reason = “r”", "“", "typographic"),
         ("own; attributes = a; reason = \"r\" s", "s", "inside the quotes"),

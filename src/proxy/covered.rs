@@ -42,7 +42,7 @@ impl CoveredTypes {
         let Self { policy, run, catalog, .. } = self;
         let named = run.task.watches() || policy.rules.iter().any(|rule| rule.names(&name));
         let schema = if named { catalog.schemas().await?.get(&name)? } else { None };
-        let select = |schema| Rules::select(policy, &name, schema, run.today, &run.workspace);
+        let select = |schema| Rules::select(policy, &name, schema, run.today, &run.tag.workspace);
         let rules = schema.map(select).transpose()?;
         let covered = (rules.filter(|rules| run.task.watches() || !rules.is_empty()))
             .map(|rules| Covered { name: name.clone(), rules, holds_record: OnceCell::new() });

@@ -21,12 +21,11 @@ use anyhow::{Result, anyhow};
 use tower::ServiceBuilder;
 use tracing::field::Empty;
 
-use crate::launch::channel::{Channel, Launched};
+use crate::launch::channel::Launched;
 use crate::launch::real_cli::RealCli;
 use crate::launch::{Run, Task, naming};
 use crate::plugin::{Protocol, handshake};
-use crate::report::Reporter;
-use crate::report::trace::Tracing;
+use crate::report::trace::{self, Tracing};
 use crate::workspace::{Locked, WorkingFolder};
 use covered::CoveredTypes;
 use layers::advice::Advice;
@@ -109,15 +108,11 @@ async fn assemble(launched_as: &Path, launch: &tracing::Span) -> Result<server::
     launch
         .record("provider", locked.address.to_string())
         .record("provider_version", &locked.version);
-    let reporter = Reporter::new(
-        &run.id,
-        &working_folder,
-        &run.workspace,
-        &run.log,
-        run.channel.as_ref().map(Channel::outlet),
-        &locked,
-        &policy.digest,
-    )?;
+    let reporter = run.reporter(policy, Some(locked.clone()))?;
+    // Without a command's span, a launch is the top of the trace.
+    if run.channel.is_none() {
+        trace::label(launch, &run.tag);
+    }
     let locator = Rc::new(Locator::new(&run, policy));
     if run.task.watches() || naming(policy, &locked.address).is_some() {
         locator.begin().await?;

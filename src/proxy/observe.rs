@@ -17,7 +17,8 @@ pub fn planned(run: &Run, observation: &Observation<'_>, policy: &Policy) -> Res
     let note = match run.task {
         Task::Suggest => suggest::finding(observation).map(Note::Finding),
         Task::RecordTests => {
-            policy_tests::capture(observation, policy, run.today, &run.workspace).map(Note::Test)
+            policy_tests::capture(observation, policy, run.today, &run.tag.workspace)
+                .map(Note::Test)
         }
         _ => None,
     };

@@ -6,6 +6,8 @@ use crate::engine::Ignorable;
 use crate::launch::plan_file::PlanFile;
 use crate::launch::{Invocation, Operation};
 use crate::workspace::WorkingFolder;
+use crate::workspace::cli_config::Cli;
+use crate::workspace::configuration::moves::Moves;
 use crate::workspace::configuration::sources::{Source, Sources};
 use crate::workspace::configuration::{Configuration, has_test_modules, ignore_changes};
 
@@ -16,6 +18,7 @@ pub struct Parent {
     pub operation: Operation,
     configurations: OnceCell<Option<&'static [Configuration]>>,
     sources: OnceCell<Option<Vec<Sources<'static>>>>,
+    moves: OnceCell<Vec<Moves>>,
 }
 
 impl Parent {
@@ -28,6 +31,7 @@ impl Parent {
             operation,
             configurations: OnceCell::new(),
             sources: OnceCell::new(),
+            moves: OnceCell::new(),
         }
     }
 
@@ -53,6 +57,14 @@ impl Parent {
             || self.configurations().filter(|_| !has_others())?.iter().map(Sources::of).collect();
         let all = self.sources.get_or_init(read).iter().flatten();
         all.map(|it| it.source(type_name, addresses, attribute)).max().unwrap_or(Source::Sensitive)
+    }
+
+    /// Where the object at `address` moves to, as either CLI reads the configuration.
+    pub fn destinations(&self, address: &str) -> impl Iterator<Item = String> {
+        let read = || {
+            Cli::BOTH.map(|cli| Moves::of(&Configuration::read(&self.working_folder, cli))).into()
+        };
+        self.moves.get_or_init(read).iter().filter_map(move |moves| moves.destination(address))
     }
 
     /// `None` if the configuration cannot be read.

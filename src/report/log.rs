@@ -11,9 +11,11 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+pub(super) use reader::read_lines;
 pub use reader::{LogFile, Unread};
 
 use super::Outlet;
+use super::tag::Labels;
 pub use crate::engine::Effect;
 use crate::os::{files, streams};
 use crate::policy::{Layer, Mode};
@@ -27,7 +29,15 @@ pub struct Entry {
     pub version: u32,
     pub time: jiff::Timestamp,
     pub run_id: String,
+    /// That of the outermost run, if this one is inside another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outer_run_id: Option<String>,
     pub trace_id: Option<String>,
+    /// Lines of trueplan 0.2.0 and earlier have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
+    #[serde(default, skip_serializing_if = "Labels::is_empty")]
+    pub labels: Labels,
     /// Terraform's selected workspace. Lines of trueplan 0.1.0 have none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub workspace: Option<String>,
@@ -66,6 +76,23 @@ pub struct Entry {
     /// The rewrite rests on a stored state, for want of a record.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub inferred: bool,
+    /// The label of the `adopt` block on whose word the value is kept.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub adopted_by: Option<String>,
+    /// Why it needs attention, if it does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub attention: Option<String>,
+}
+
+impl Entry {
+    /// The id of the run that the user started.
+    pub fn root_id(&self) -> &str {
+        self.outer_run_id.as_ref().unwrap_or(&self.run_id)
+    }
+
+    pub fn is_refusal(&self) -> bool {
+        (self.effect, self.mode) == (Effect::Denied, Mode::Enforce)
+    }
 }
 
 /// A log that many processes append to.

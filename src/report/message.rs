@@ -9,6 +9,7 @@ use crate::policy::{Kind, Mode};
 use crate::value::Redacted;
 
 const STAYS: &str = "stays as it is";
+const STRICT: &str = "Under --strict this is an error. If the change is meant as it stands, make it without --strict.";
 
 pub const INFERRED: &str = "There is no record of what was last applied here yet, so the stored state stands in for it. If you \
                             have just edited a value to the one that the state already held, that edit is missed. An apply \
@@ -36,7 +37,12 @@ impl Explain {
     ///
     /// No diagnostic names an attribute, because Terraform would then print that line of the
     /// configuration, with any secret in it.
-    pub fn diagnostic(self, report: &Report<'_>, object: &str) -> Option<Diagnostic> {
+    pub fn diagnostic(
+        self,
+        report: &Report<'_>,
+        object: &str,
+        is_strict: bool,
+    ) -> Option<Diagnostic> {
         let origin = &report.rule.origin;
         let mut summary = format!(
             "trueplan: {} \"{}\" {}",
@@ -59,15 +65,21 @@ impl Explain {
         let followed = (!report.followed.is_empty())
             .then(|| format!("So these stay as they are too: {}.", report.followed.join(", ")));
         let inferred = report.inferred.then(|| INFERRED.to_owned());
+        let adopted =
+            report.adopted_by.map(|label| format!("adopt {label:?} hands it to its owner."));
+        let fails = is_strict && report.needs_attention() && report.severity != Severity::Error;
         let paragraphs = [
             account(report),
             followed,
             inferred,
-            report.detail.clone(),
+            adopted,
+            report.text(),
             audit,
+            fails.then(|| STRICT.into()),
             Some(format!("About {object}. Rule at {}:{}.{reason}", origin.file, origin.line)),
         ];
-        let level = if report.severity == Severity::Error { Level::Error } else { Level::Warning };
+        let level =
+            if fails || report.severity == Severity::Error { Level::Error } else { Level::Warning };
         Some(Diagnostic::new(
             level,
             summary,
@@ -84,19 +96,26 @@ fn headline(report: &Report<'_>) -> &'static str {
         (Some(Effect::Revealed | Effect::Undecided | Effect::Kept), _) => {
             ("reveals a change", "would reveal a change")
         }
-        (Some(Effect::Recorded), _) => return "plans an update that only records an edit",
+        (Some(Effect::Recorded), _) => return "plans an update that changes only its record",
         (Some(Effect::Clamped), _) => ("clamps a live value", "would clamp a live value"),
         (Some(Effect::Respelled), _) => ("respells a result", "would respell a result"),
         (Some(Effect::Lost), _) => return "loses a live value",
         (Some(Effect::Concealed), _) => ("conceals a moved string", "would conceal a moved string"),
         (Some(Effect::Filled), _) => ("fills an unknown", "would fill an unknown"),
         (Some(Effect::Recomputed), _) => ("makes a value unknown", "would make a value unknown"),
+        (Some(Effect::Denied), Kind::DenyPlan(_)) => {
+            ("refuses this plan", "would refuse this plan")
+        }
+        (Some(Effect::Warned), Kind::DenyPlan(_)) => {
+            ("warns of this plan", "would warn of this plan")
+        }
         (Some(Effect::Denied), _) => ("refuses this change", "would refuse this change"),
         (Some(Effect::Warned), _) => ("warns of this change", "would warn of this change"),
         (Some(Effect::Waived), _) => return "is waived",
         (Some(Effect::Protected | Effect::Dropped | Effect::Skipped), _) => return "is skipped",
         (Some(Effect::Broken), _) => return "did not hold during the apply",
-        (None, _) => return "needs attention",
+        (None | Some(Effect::Flagged), _) if report.needs_attention() => return "needs attention",
+        (None | Some(Effect::Flagged), _) => return "has a notice",
     };
     if report.rule.mode == Mode::Audit { would } else { did }
 }
@@ -116,7 +135,7 @@ pub fn account(report: &Report<'_>) -> Option<String> {
             format!("{path} {}{}.", after("stays", STAYS), before(" instead of becoming", ""))
         }
         Some(Effect::Recorded) => format!(
-            "{path} was edited to what is live already. The update changes nothing but the record of that, so that a revert is seen."
+            "The update changes nothing but the record of how {path} is configured, so that a later edit is seen."
         ),
         Some(Effect::Clamped) => {
             format!("{path} goes{} to the nearer bound{}.", before(" from", ""), after(",", ""))

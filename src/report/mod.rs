@@ -1,26 +1,25 @@
 //! What trueplan tells of its work: the rewrite log, spans and messages.
 
-pub mod last_run;
+pub mod journal;
 pub mod log;
 pub mod message;
 pub mod name;
+pub mod tag;
 pub mod terminal;
 pub mod trace;
 pub mod view;
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::Result;
 
 use crate::engine::{Effect, Report, Severity};
 use crate::plugin::messages::Diagnostic;
-use crate::policy::Kind;
 use crate::value::{Text, WITHHELD};
-use crate::workspace::{Locked, WorkingFolder};
-use last_run::{LastRun, Planned};
+use crate::workspace::Locked;
+use journal::{Event, Journal};
 use log::{Entry, Log};
 use message::Explain;
 
@@ -43,18 +42,18 @@ pub struct Subject<'a> {
     pub addresses: &'a [Text],
 }
 
-/// Tells of one provider's rewrites, in the log, in spans and to the user.
+/// Tells of the rewrites in one process, in the log, in spans and to the user.
 pub struct Reporter {
-    run_id: String,
-    workspace: String,
-    provider: Locked,
-    policy_digest: String,
+    journal: Journal,
+    /// `None` outside a proxy.
+    provider: Option<Locked>,
+    /// Whether what needs attention is an error.
+    is_strict: bool,
     explain: Cell<Explain>,
-    path: PathBuf,
     outlet: Option<Arc<dyn Outlet>>,
     log: OnceCell<Log>,
-    last_run: LastRun,
-    has_planned: Cell<bool>,
+    /// What the journal has been told of.
+    planned: RefCell<HashSet<Option<String>>>,
     has_logged: Cell<bool>,
     /// How many objects without an address of their own have gone by each name.
     namesakes: RefCell<HashMap<String, usize>>,
@@ -62,46 +61,29 @@ pub struct Reporter {
 
 impl Reporter {
     pub fn new(
-        run_id: &str,
-        folder: &WorkingFolder,
-        workspace: &str,
-        log: &Path,
+        journal: Journal,
         outlet: Option<Arc<dyn Outlet>>,
-        provider: &Locked,
-        policy_digest: &str,
+        provider: Option<Locked>,
+        is_strict: bool,
     ) -> Result<Self> {
         Ok(Self {
-            run_id: run_id.into(),
-            workspace: workspace.into(),
-            provider: provider.clone(),
-            policy_digest: policy_digest.into(),
+            journal,
+            provider,
+            is_strict,
             explain: Explain::from_env()?.into(),
-            path: log.into(),
             outlet,
             log: OnceCell::new(),
-            last_run: LastRun::of(folder, workspace),
-            has_planned: Cell::new(false),
+            planned: RefCell::default(),
             has_logged: Cell::new(false),
             namesakes: RefCell::default(),
         })
     }
 
-    /// Makes this run its workspace's last. No plan depends on that, so none fails for it.
-    pub fn note_plan(&self) {
-        if !self.has_planned.replace(true) {
-            _ = self.last_run.note_planned(&Planned {
-                run_id: self.run_id.clone(),
-                time: jiff::Timestamp::now(),
-                policy_digest: self.policy_digest.clone(),
-            });
-            self.note_logged();
-        }
-    }
-
-    /// A run that is not its workspace's last leaves the note of that one alone.
-    fn note_logged(&self) {
-        if self.has_planned.get() && self.has_logged.get() {
-            _ = self.last_run.note_logged(&self.run_id);
+    /// An object is planned, of this type if a rule names that.
+    pub fn note_plan(&self, type_name: Option<&str>) {
+        let type_name = type_name.map(String::from);
+        if self.planned.borrow_mut().insert(type_name.clone()) {
+            self.journal.note(Event::Planned(type_name));
         }
     }
 
@@ -109,23 +91,30 @@ impl Reporter {
     pub fn open(&self) -> Result<&Log> {
         match self.log.get() {
             Some(log) => Ok(log),
-            None => Log::open_in_proxy(&self.path, self.outlet.clone())
+            None => Log::open_in_proxy(&self.journal.log, self.outlet.clone())
                 .map(|log| self.log.get_or_init(|| log)),
         }
     }
 
     /// Logs and traces `reports`, under the current span. If this fails, no rewrite may be returned.
-    pub fn record(&self, subject: &Subject<'_>, reports: &[Report<'_>]) -> Result<()> {
+    /// Reports about the whole run have no `subject`.
+    pub fn record(&self, subject: Option<&Subject<'_>>, reports: &[Report<'_>]) -> Result<()> {
         let entries: Vec<Entry> =
             reports.iter().filter_map(|report| self.entry(subject, report)).collect();
         if !entries.is_empty() {
             self.open()?.append(&entries)?;
             if !self.has_logged.replace(true) {
-                self.note_logged();
+                self.journal.note(Event::Logged);
             }
         }
         entries.iter().for_each(span);
         Ok(())
+    }
+
+    /// Records `reports`, and returns those that are for Terraform to show.
+    pub fn tell(&self, subject: &Subject<'_>, reports: &[Report<'_>]) -> Result<Vec<Diagnostic>> {
+        self.record(Some(subject), reports)?;
+        Ok(self.diagnostics(subject, reports))
     }
 
     /// Passes the ordinary rewrites to `trueplan run` if it shows them, and returns what is left
@@ -138,7 +127,10 @@ impl Reporter {
             self.explain.set(Explain::Rule);
         }
         let object = self.name(subject);
-        reports.iter().filter_map(|report| self.explain.get().diagnostic(report, &object)).collect()
+        reports
+            .iter()
+            .filter_map(|report| self.explain.get().diagnostic(report, &object, self.is_strict))
+            .collect()
     }
 
     fn pass_to_command(&self, subject: &Subject<'_>, reports: &[Report<'_>]) -> bool {
@@ -147,7 +139,7 @@ impl Reporter {
             report.severity == Severity::Note || report.effect == Some(Effect::Lost)
         };
         let entries = reports.iter().filter(is_line).filter_map(|line| {
-            let entry = self.entry(subject, line)?;
+            let entry = self.entry(Some(subject), line)?;
             Some(Entry { after: line.inherited.clone().unwrap_or(entry.after), ..entry })
         });
         self.outlet.as_ref().is_some_and(|outlet| outlet.show_rewrites(entries.collect()).is_ok())
@@ -167,43 +159,46 @@ impl Reporter {
         }
     }
 
-    fn entry(&self, subject: &Subject<'_>, report: &Report<'_>) -> Option<Entry> {
-        let rule = report.rule;
-        let (address, twins) = match subject.addresses {
+    fn entry(&self, subject: Option<&Subject<'_>>, report: &Report<'_>) -> Option<Entry> {
+        let (rule, Journal { run, policy_digest, .. }) = (report.rule, &self.journal);
+        let (address, twins) = match subject.map_or(&[][..], |it| it.addresses) {
             [only] => (Some(only.to_string()), Vec::new()),
             all => (None, all.iter().map(Text::to_string).collect()),
         };
+        let attention = report.needs_attention().then(|| report.text().unwrap_or_default());
         Some(Entry {
-            effect: report.effect?,
+            effect: report.effect.or(attention.as_ref().map(|_| Effect::Flagged))?,
             version: log::VERSION,
             time: jiff::Timestamp::now(),
-            run_id: self.run_id.clone(),
+            run_id: run.run_id.clone(),
+            outer_run_id: run.outer_run_id.clone(),
             trace_id: trace::trace_id(&tracing::Span::current()),
-            workspace: Some(self.workspace.clone()),
+            folder: Some(run.folder.clone()),
+            labels: run.labels.clone(),
+            workspace: Some(run.workspace.clone()),
             address,
             twins,
-            rpc: Some(subject.rpc.into()),
-            provider: Some(self.provider.address.to_string()),
-            provider_version: Some(self.provider.version.clone()),
-            resource_type: Some(subject.resource_type.into()),
-            resource_id: subject.resource_id.clone(),
+            rpc: subject.map(|it| it.rpc.into()),
+            provider: self.provider.as_ref().map(|it| it.address.to_string()),
+            provider_version: self.provider.as_ref().map(|it| it.version.clone()),
+            resource_type: subject.map(|it| it.resource_type.into()),
+            resource_id: subject.and_then(|it| it.resource_id.clone()),
             rule: rule.origin.label.clone(),
             kind: rule.kind.name().into(),
             layer: rule.origin.layer,
             file: rule.origin.file.clone(),
             line: rule.origin.line,
-            policy_digest: self.policy_digest.clone(),
+            policy_digest: policy_digest.clone(),
             mode: rule.mode,
             path: report.path.clone(),
             before: report.before.clone(),
             after: report.after.clone(),
             reason: rule.reason.clone(),
-            message: match &rule.kind {
-                Kind::Deny(deny) => Some(deny.message.clone()),
-                _ => None,
-            },
+            message: report.message.as_ref().map(|it| it.text().into()),
             followed: report.followed.clone(),
             inferred: report.inferred,
+            adopted_by: report.adopted_by.map(String::from),
+            attention,
         })
     }
 }
@@ -226,6 +221,7 @@ fn span(entry: &Entry) {
         path = entry.path,
         before = %entry.before,
         after = %entry.after,
+        needs_attention = entry.attention.is_some().then_some(true),
     )
     .in_scope(|| {});
 }

@@ -25,6 +25,7 @@ use tracing_opentelemetry::OpenTelemetrySpanExt;
 use tracing_subscriber::filter::filter_fn;
 use tracing_subscriber::layer::SubscriberExt;
 
+use super::tag::Tag;
 use super::terminal::say;
 use crate::os::environment;
 use sender::Sender;
@@ -129,6 +130,14 @@ impl Drop for Tracing {
             self.siblings.iter().for_each(Siblings::give_up);
             say(format_args!("the trace is incomplete: {error:#}"));
         }
+    }
+}
+
+/// Puts a run's folder and labels on `span`.
+pub fn label(span: &tracing::Span, run: &Tag) {
+    span.set_attribute("trueplan.folder", run.folder.clone());
+    for (name, value) in &run.labels {
+        span.set_attribute(format!("trueplan.label.{name}"), value.clone());
     }
 }
 

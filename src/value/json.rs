@@ -32,6 +32,24 @@ pub fn from_deep_json<T: DeserializeOwned>(json: &[u8]) -> Result<T, ValueError>
 }
 
 impl Value {
+    /// Reads JSON that comes without a type, as objects and tuples.
+    pub fn from_json(json: &Json) -> Result<Value, ValueError> {
+        Ok(match json {
+            Json::Null => Self::null(),
+            Json::Bool(flag) => (*flag).into(),
+            Json::Number(number) => Self::Number(number.as_str().parse()?),
+            Json::String(text) => text.as_str().into(),
+            Json::Array(items) => {
+                Self::tuple(items.iter().map(Self::from_json).collect::<Result<Vec<_>, _>>()?)
+            }
+            Json::Object(fields) => {
+                let fields =
+                    fields.iter().map(|(name, it)| Ok((name.as_str(), Self::from_json(it)?)));
+                Self::object(fields.collect::<Result<Vec<_>, ValueError>>()?)
+            }
+        })
+    }
+
     /// Reads Terraform's JSON encoding, in which a dynamic value is `{"type": …, "value": …}`.
     pub fn from_typed_json(json: &Json, ty: &Type) -> Result<Value, ValueError> {
         let wrong = || ValueError(format!("a value is not a well-formed {}", ty.name()));

@@ -21,7 +21,7 @@ pub use json::from_deep_json;
 pub use number::Number;
 pub use path::{NoPlace, Position, Slot, Step, parent, prefixes};
 pub use pattern::{Glob, Pattern, Progress, Selector};
-pub use redact::{Redacted, Redactor, Sent, Strings, WITHHELD, tells};
+pub use redact::{Redacted, Redactor, Sent, Strings, UNKNOWN, WITHHELD, masked, tells};
 pub use schema::{Attribute, Block, Nested, Nesting, Node, PathError};
 pub use types::{Sort, Type};
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::path::{push_key, push_name};
-use super::{Node, Pattern, Selector, Sort, Step, Text, Value};
+use super::{Node, Pattern, Selector, Sort, Step, Text, Type, Value};
 
 /// Strings shorter than this turn up in an id by chance.
 const TELLING_LENGTH: usize = 4;
@@ -263,7 +263,7 @@ fn depth(json: &Json) -> usize {
     parts.map(|part| 1 + depth(part)).max().unwrap_or_default()
 }
 
-const UNKNOWN: &str = "(known after apply)";
+pub const UNKNOWN: &str = "(known after apply)";
 const SENSITIVE: &str = "(sensitive)";
 pub const WITHHELD: &str = "(withheld)";
 
@@ -288,6 +288,27 @@ fn redact(value: &Value, node: Node<'_>, strings: Strings) -> Json {
         Value::Map(_, fields) => (fields.iter())
             .map(|(name, field)| (&**name, redact(field, node.field(name), strings)))
             .collect(),
+    }
+}
+
+/// `value` with an unknown in place of each part that [`Redacted`] would leave out.
+pub fn masked(value: &Value, node: Node<'_>, strings: Strings) -> Value {
+    let withholds = strings == Strings::Withheld;
+    match value {
+        _ if node.sensitive || node.write_only => Value::unknown(Type::Dynamic),
+        Value::String(_) if withholds => Value::unknown(Type::String),
+        Value::Map(_, fields) if withholds && !node.has_fixed_names() && !fields.is_empty() => {
+            Value::unknown(Type::Dynamic)
+        }
+        Value::Map(_, fields) => Value::object(
+            fields.iter().map(|(name, it)| (name.clone(), masked(it, node.field(name), strings))),
+        ),
+        Value::Seq(kind, items) => {
+            let items =
+                items.iter().enumerate().map(|(index, it)| masked(it, node.item(index), strings));
+            Value::Seq(kind.clone(), Vec::from_iter(items).into())
+        }
+        _ => value.clone(),
     }
 }
 

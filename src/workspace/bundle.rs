@@ -9,12 +9,13 @@ use serde::{Deserialize, Serialize};
 
 use super::loose_hcl::{self, Item, Term};
 use crate::os::files;
-use crate::policy::{Layer, Source};
+use crate::policy::{Layer, Source, UsedBy};
 
 /// The file in an organisation folder that names bundles and their keys.
 pub const TRUST_FILE: &str = "trusted-bundles.hcl";
 
-const FORMAT: u32 = 1;
+/// Format 1 has no shared folders. A bundle without one is still written in it, for runners that lag.
+const FORMAT: u32 = 2;
 
 #[derive(Debug, Serialize, Deserialize)]
 struct Bundle {
@@ -23,22 +24,33 @@ struct Bundle {
     files: Vec<Member>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 struct Member {
     name: String,
     text: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    used_by: Option<UsedBy>,
 }
 
 /// The bytes of a bundle. They depend only on `version` and the files' base names and texts.
 pub fn pack(version: &str, sources: &[Source]) -> Result<Vec<u8>> {
     version_numbers(version)?;
-    let member = |source: &Source| Member {
-        name: source.name.rsplit('/').next().unwrap_or_default().into(),
-        text: source.text.clone(),
+    let base = |name: &str| name.rsplit('/').next().unwrap_or_default().to_owned();
+    let member = |Source { name, text, used_by, .. }: &Source| Member {
+        name: used_by
+            .iter()
+            .map(|by| format!("{}/", base(by.label.trim_end_matches('/'))))
+            .chain([base(name)])
+            .collect(),
+        text: text.clone(),
+        used_by: used_by
+            .as_ref()
+            .map(|by| UsedBy { file: base(&by.file), label: by.label.clone() }),
     };
     let mut files: Vec<_> = sources.iter().map(member).collect();
-    files.sort_by(|a, b| (&a.name, &a.text).cmp(&(&b.name, &b.text)));
-    let bundle = Bundle { trueplan_bundle: FORMAT, version: version.into(), files };
+    files.sort();
+    let format = if files.iter().any(|file| file.used_by.is_some()) { FORMAT } else { 1 };
+    let bundle = Bundle { trueplan_bundle: format, version: version.into(), files };
     Ok((serde_json::to_string_pretty(&bundle)? + "\n").into())
 }
 
@@ -124,10 +136,10 @@ impl Trust {
         {
             bail!("{} is version {version}. Fetch version {least} or later", path.display());
         }
-        let source = |Member { name, text }| Source {
-            name: format!("{}@{version}/{name}", path.display()),
-            text,
-            layer: Layer::Organisation,
+        let inside = |name: &str| format!("{}@{version}/{name}", path.display());
+        let source = |Member { name, text, used_by }| Source {
+            used_by: used_by.map(|by| UsedBy { file: inside(&by.file), ..by }),
+            ..Source::new(inside(&name), text, Layer::Organisation)
         };
         Ok(files.into_iter().map(source).collect())
     }
@@ -158,7 +170,7 @@ fn unpack(bytes: &[u8], path: &Path) -> Result<Bundle> {
     }
     let foreign = || format!("{} was not made by `trueplan bundle`", path.display());
     let format = serde_json::from_slice::<Header>(bytes).with_context(foreign)?.trueplan_bundle;
-    if format != FORMAT {
+    if !(1..=FORMAT).contains(&format) {
         bail!("{} has format {format}, which needs a later trueplan", path.display());
     }
     serde_json::from_slice(bytes).with_context(foreign)
@@ -187,7 +199,7 @@ mod tests {
 
     #[test]
     fn a_later_format_is_named() {
-        let error = unpack(br#"{"trueplan_bundle": 2}"#, Path::new("b")).unwrap_err();
-        assert_eq!(error.to_string(), "b has format 2, which needs a later trueplan");
+        let error = unpack(br#"{"trueplan_bundle": 3}"#, Path::new("b")).unwrap_err();
+        assert_eq!(error.to_string(), "b has format 3, which needs a later trueplan");
     }
 }

@@ -136,7 +136,7 @@ impl Resource {
 }
 
 /// A key as the CLIs spell it in an address.
-fn escaped(key: &str) -> String {
+pub fn escaped(key: &str) -> String {
     let mut text = String::new();
     for letter in key.replace("${", "$${").replace("%{", "%%{").chars() {
         match letter {

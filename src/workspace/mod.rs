@@ -12,6 +12,7 @@ pub mod loose_hcl;
 pub mod package;
 pub mod signing;
 pub mod state;
+mod terragrunt;
 pub mod test_files;
 pub mod version;
 
@@ -42,6 +43,16 @@ impl WorkingFolder {
         let data_dir =
             folder.join(environment::path("TF_DATA_DIR").unwrap_or_else(|| ".terraform".into()));
         Ok(Self { path: folder, data_dir })
+    }
+
+    /// The current folder, or in a Terragrunt unit the copy of it in which the CLI runs.
+    pub fn here() -> Result<Self> {
+        Self::open(&terragrunt::working_copy(Path::new(".")).unwrap_or(".".into()))
+    }
+
+    /// The folder as its user knows it: the unit, for a copy in Terragrunt's cache.
+    pub fn home(&self) -> &Path {
+        terragrunt::unit_of(&self.path).unwrap_or(&self.path)
     }
 
     pub fn lock_file(&self) -> PathBuf {
@@ -106,7 +117,8 @@ impl WorkingFolder {
 
     /// Where this user's runs in the folder keep their files. It need not exist.
     pub fn own_data(&self) -> PathBuf {
-        own_folder::instead_of(&self.data_dir.join("trueplan"))
+        let of_unit = terragrunt::unit_of(&self.data_dir).map(|unit| unit.join(".terraform"));
+        own_folder::instead_of(&of_unit.as_ref().unwrap_or(&self.data_dir).join("trueplan"))
     }
 }
 

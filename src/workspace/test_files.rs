@@ -5,11 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use super::layers;
+use super::layers::{self, PROJECT_FOLDER};
 use crate::os::files;
 use crate::policy::{Layer, Source};
-
-pub const PROJECT_FOLDER: &str = ".trueplan";
 
 pub fn is_test_file(path: &Path) -> bool {
     path.file_name()
@@ -34,8 +32,11 @@ pub fn find(paths: &[PathBuf], policies: &[PathBuf], here: &Path) -> Result<BTre
     }
     if paths.is_empty() {
         let sources = layers::project(policies, here)?;
-        let folders: BTreeSet<_> =
-            sources.iter().map(|source| folder_of(Path::new(&source.name))).collect();
+        let folders: BTreeSet<_> = sources
+            .iter()
+            .filter(|it| it.used_by.is_none())
+            .map(|source| folder_of(Path::new(&source.name)))
+            .collect();
         let own = Some(PathBuf::from(PROJECT_FOLDER))
             .filter(|own| own.is_dir() && layers::named(policies).is_empty());
         folders.iter().chain(&own).try_for_each(|folder| search(folder, false, &mut found))?;

@@ -37,7 +37,7 @@ fn a_stream_gets_the_log_whatever_it_is() {
         let mut lab = drifted(cli);
         let plan = lab.env("TRUEPLAN_LOG", "/dev/stdout").proxied().run(&["plan"]).ok();
         assert_eq!((lines_in(&plan.stdout), lines_in(&plan.stderr)), (1, 0), "{plan}");
-        plan.says("No changes.").says("kept live values in 1 test_thing");
+        plan.says("No changes.").says("rewrites are logged in");
 
         let (reader, writer) = std::io::pipe().unwrap();
         assert_eq!(lines_in(&through(lab.proxied().command(&["plan"]), reader, writer).1), 1);
@@ -140,7 +140,7 @@ fn plan_as_two_users(cli: Cli) {
     let plan = ["run", cli.name(), "plan", "-lock=false"];
     for (mode, is_beside) in [(0o555, false), (0o777, true)] {
         set_mode(lab.path(".terraform"), mode);
-        let planned = second(&plan).says("warned of changes to 1");
+        let planned = second(&plan).says("rewrites are logged in");
         assert_eq!(planned.has(".terraform/trueplan-"), is_beside, "{planned}");
         second(&["doctor"]);
         second(&["log"]).says("Noted.");

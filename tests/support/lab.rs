@@ -159,6 +159,14 @@ impl Lab {
         self.command(TRUEPLAN).args(arguments).run()
     }
 
+    /// Runs lines of shell, with `trueplan` on `PATH`. The first that fails ends them.
+    pub fn shell(&self, script: &str) -> Outcome {
+        let folder = Path::new(TRUEPLAN).parent().unwrap();
+        self.command("bash")
+            .args(["-eo", "pipefail", "-c", &format!("PATH={folder:?}:$PATH\n{script}")])
+            .run()
+    }
+
     /// Runs the CLI's `init`, without trueplan.
     #[track_caller]
     pub fn init(&self) -> &Self {

@@ -89,7 +89,7 @@ fn plain_overrides_make_the_update_too() {
     for lab in Lab::both(&capacity()) {
         lab.init().trueplan(&["install", "--cli", lab.cli.name()]).ok();
         commit_the_live_size(&lab, lab.direct());
-        lab.direct().apply().says("plans an update that only records an edit").says("1 changed");
+        lab.direct().apply().says("plans an update that changes only its record").says("1 changed");
         assert_recorded(&lab, lab.direct());
     }
 }

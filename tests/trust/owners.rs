@@ -67,16 +67,16 @@ fn a_replacement_says_that_an_owned_value_is_lost_not_kept() {
         lab.drift("a", json!({ "size": 7 })).thing("a", "size = 2; image = 2");
         let plan = lab.proxied().plan().assert(&["replace test_thing.a"]);
         assert_eq!(plan["test_thing.a"].after["size"], 2);
-        plan.output.omits("keeps a live value").omits("kept live values").says("capacity");
+        plan.output.omits("keeps a live value").omits("size kept").says("capacity");
         assert!(lab.log().iter().all(|line| line["effect"] != "kept"), "{:?}", lab.logged());
 
         let plan = lab.thing("a", "size = 2; image = 1").proxied().plan();
-        plan.assert_empty().output.says("kept live values");
+        plan.assert_empty().output.says("size kept");
 
         let plan = lab.proxied().plan_with(&["-replace=test_thing.a"]);
         plan.output
             .omits("keeps a live value")
-            .omits("kept live values")
+            .omits("size kept")
             .says("size is 7 now, and becomes 2");
     }
 }

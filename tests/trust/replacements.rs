@@ -34,6 +34,21 @@ fn a_move_after_the_plan_stops_the_apply_before_anything_changes() {
 }
 
 #[test]
+fn so_does_one_that_ends_the_rule_or_that_an_unknown_leaves_open() {
+    let unknown = format!("size = {}", later("2"));
+    for (when, size) in [("prior.size <= 7", "size = 2"), ("true", &*unknown)] {
+        let lab = Lab::framework(&rule("own kept", &format!("{KEEP}; when = {when}")));
+        lab.thing("a", OLD).proxied().apply();
+        replace(lab.drift("a", json!({ "size": 7 })))
+            .edit("a.tf", "size = 2", size)
+            .proxied()
+            .plan();
+        let stopped = lab.drift("a", json!({ "size": 9 })).proxied().run(&["apply", "saved.plan"]);
+        stopped.failed().says("size has changed since the plan");
+    }
+}
+
+#[test]
 fn a_move_that_an_edit_overrules_stops_nothing() {
     for lab in labs() {
         lab.thing("a", OLD).proxied().apply();

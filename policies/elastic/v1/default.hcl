@@ -47,5 +47,6 @@ own "elastic_tier_sizes" {
       )
     ])
   )
-  reason = "With autoscaling on, Elastic Cloud sizes the tiers."
+  show_values = true
+  reason      = "With autoscaling on, Elastic Cloud sizes the tiers."
 }

@@ -1,9 +1,10 @@
 # An autoscaler does not lift a workload off zero, so someone stopped one that is there.
 own "kubernetes_replicas" {
-  resource   = ["kubernetes_deployment*", "kubernetes_stateful_set*"]
-  attributes = [spec[0].replicas]
-  when       = try(prior.spec[0].replicas > 0, false)
-  reason     = "A HorizontalPodAutoscaler sets the number of replicas."
+  resource    = ["kubernetes_deployment*", "kubernetes_stateful_set*"]
+  attributes  = [spec[0].replicas]
+  when        = try(prior.spec[0].replicas > 0, false)
+  show_values = true
+  reason      = "A HorizontalPodAutoscaler sets the number of replicas."
 }
 
 own "kubernetes_restarted_at" {

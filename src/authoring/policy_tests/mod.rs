@@ -7,6 +7,8 @@ mod read;
 pub(super) mod schema;
 pub(super) mod stand_in;
 
+use std::collections::BTreeSet;
+
 use jiff::civil::Date;
 
 pub use capture::{Captured, capture};
@@ -17,9 +19,12 @@ use self::schema::{Declared, Samples};
 use self::stand_in::StandIn;
 use super::hcl;
 use crate::engine::driver::{Driver, Instance};
-use crate::engine::{Action, Effect, Explained, History, Record, Respelling, Rules, Salt, respell};
+use crate::engine::{
+    self, Action, Arrival, Change, Effect, Explained, History, Marked, Record, Report, Respelling,
+    Rules, Salt, Severity, judge_plan, respell,
+};
 use crate::policy::{Place, Policy, Rule};
-use crate::value::{Block, Text, Value};
+use crate::value::{Block, Strings, Text, Value, masked};
 
 const DEFAULT_WORKSPACE: &str = "default";
 
@@ -40,6 +45,8 @@ pub struct PolicyTest {
     address: Option<Text>,
     workspace: Option<String>,
     declared: Declared,
+    /// Of a test that is about a whole plan, and not about one object.
+    changes: Option<Vec<Change>>,
     expect: Expectation,
 }
 
@@ -81,6 +88,12 @@ impl PolicyTest {
     }
 
     fn replayed(&self, policy: &Policy, today: Date) -> Result<(Block, Replayed), String> {
+        let workspace = self.workspace.as_deref().unwrap_or(DEFAULT_WORKSPACE);
+        let today = self.date.unwrap_or(today);
+        if let Some(changes) = &self.changes {
+            let reports = judge_plan(policy, Ok(changes), workspace, today);
+            return Ok((Block::default(), Replayed::of(&reports)));
+        }
         let samples = Samples {
             configs: vec![&self.config, &self.last_applied],
             states: vec![
@@ -105,12 +118,8 @@ impl PolicyTest {
             typed("planned", &stand_in::overlaid(&schema, &prior, &config, &self.planned))?;
         let last_applied = typed("last_applied", &self.last_applied)?;
         let stand_in = StandIn::new(&schema, &prior, &config, planned, &self.declared);
-        let setting = Setting {
-            type_name: &self.resource,
-            address: self.address.as_ref(),
-            workspace: self.workspace.as_deref().unwrap_or(DEFAULT_WORKSPACE),
-            today: self.date.unwrap_or(today),
-        };
+        let setting =
+            Setting { type_name: &self.resource, address: self.address.as_ref(), workspace, today };
         let replayed = replay(policy, setting, [&last_applied, &self.result], stand_in);
         Ok((schema.clone(), replayed?))
     }
@@ -141,12 +150,21 @@ fn replay(
             .cloned()
             .collect(),
         waivers: policy.waivers.clone(),
+        adopts: policy.adopts.clone(),
         digest: String::new(),
     };
     let rules = Rules::select(&fitting, type_name, schema.clone(), today, workspace)
         .map_err(|error| error.to_string())?;
     let past = [last_applied, &stand_in.last_planned(last_applied), stand_in.prior];
     let history = match last_applied.is_null() {
+        // An `adopt` block acts on the record that a refresh infers.
+        true if rules.adopts() => engine::read(
+            &rules,
+            &History::Absent,
+            Arrival::Stored(stand_in.prior),
+            stand_in.prior,
+            &Salt::default(),
+        ),
         true => History::Absent,
         false => Record::assumed(&rules, past, &Salt::default()).into(),
     };
@@ -170,25 +188,53 @@ fn replay(
         plan.reports.extend(reports);
     }
 
-    let is_stopped = |effect| matches!(effect, Effect::Protected | Effect::Dropped);
-    let reports = &plan.reports;
-    let acted =
-        reports.iter().filter(|report| report.effect.is_some_and(|effect| !is_stopped(effect)));
-    let mut labels: Vec<String> = acted.map(|report| report.rule.origin.label.clone()).collect();
-    labels.sort();
-    labels.dedup();
-    let text = |report: &crate::engine::Report<'_>| {
-        Some(format!("{}: {}", report.rule.origin.label, report.detail.as_ref()?))
+    let marked = |value: &Value| Marked {
+        value: value.clone(),
+        public: masked(value, schema.root(), Strings::Shown),
     };
+    let change = Change {
+        address: address.map_or_else(|| format!("{type_name}.test"), Text::to_string),
+        previous_address: None,
+        action: plan.action.name().into(),
+        prior: marked(stand_in.prior),
+        planned: marked(&plan.planned),
+    };
+    plan.reports.extend(judge_plan(policy, Ok(&[change]), workspace, today));
     Ok(Replayed {
         action: plan.action,
-        rules: labels,
-        denied: plan.denied(),
-        messages: reports.iter().filter_map(text).collect(),
-        remarks: reports.iter().filter(|report| report.effect.is_none()).filter_map(text).collect(),
         planned: plan.planned,
         state,
         unconcealed: plan.unconcealed,
         explained: plan.explained,
+        ..Replayed::of(&plan.reports)
     })
+}
+
+impl Replayed {
+    /// With nothing but what `reports` tell.
+    fn of(reports: &[Report<'_>]) -> Self {
+        let has_acted = |report: &&Report<'_>| {
+            !matches!(report.effect, None | Some(Effect::Protected | Effect::Dropped))
+        };
+        let labels = BTreeSet::from_iter(
+            reports.iter().filter(has_acted).map(|it| it.rule.origin.label.clone()),
+        );
+        let text =
+            |report: &Report<'_>| Some(format!("{}: {}", report.rule.origin.label, report.text()?));
+        Self {
+            action: Action::None,
+            rules: labels.into_iter().collect(),
+            denied: reports.iter().any(|report| report.severity == Severity::Error),
+            messages: reports.iter().filter_map(text).collect(),
+            remarks: reports
+                .iter()
+                .filter(|report| report.effect.is_none())
+                .filter_map(text)
+                .collect(),
+            planned: Value::null(),
+            state: Value::null(),
+            unconcealed: Value::null(),
+            explained: Vec::new(),
+        }
+    }
 }

@@ -3,13 +3,15 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use hcl_edit::expr::Expression;
 use hcl_edit::structure::Block;
 
 use super::PolicyTest;
 use super::expect::Expectation;
 use super::schema::Declared;
-use crate::policy::{File, Problem, Problems, Reader, did_you_mean};
-use crate::value::{Number, Type, Value};
+use crate::engine::{Change, Marked};
+use crate::policy::{CHANGE_FIELDS, File, Problem, Problems, Reader, did_you_mean};
+use crate::value::{Number, Text, Type, Value};
 
 /// The version of the format of test files.
 pub const FORMAT: u8 = 1;
@@ -67,13 +69,24 @@ fn test(reader: &mut Reader<'_>, block: &Block) -> Option<PolicyTest> {
         "address",
         "workspace",
     ];
-    let arguments = reader.arguments(block, &names, &["schema", "expect"]);
+    let is_whole = block.body.has_attribute("changes");
+    let arguments = match is_whole {
+        true => reader.arguments(block, &["changes", "date", "workspace"], &["expect"]),
+        false => reader.arguments(block, &names, &["schema", "expect"]),
+    };
     let (name, place) = (reader.label(block), reader.heading(block));
-    let resource = arguments.require(reader, "resource").and_then(|given| reader.text(given));
+    let changes = is_whole
+        .then(|| arguments.require(reader, "changes").and_then(|given| changes(reader, given)));
+    let resource = match is_whole {
+        true => Some(String::new()),
+        false => arguments.require(reader, "resource").and_then(|given| reader.text(given)),
+    };
     let date = arguments.get("date").and_then(|given| reader.date(given));
     let [address, workspace] = ["address", "workspace"]
         .map(|name| arguments.get(name).and_then(|given| reader.text(given)));
-    arguments.require_any(reader, &["config", "prior"]);
+    if !is_whole {
+        arguments.require_any(reader, &["config", "prior"]);
+    }
 
     let unknown = Value::unknown(Type::Dynamic);
     let config =
@@ -112,7 +125,39 @@ fn test(reader: &mut Reader<'_>, block: &Block) -> Option<PolicyTest> {
         address: address.map(Into::into),
         workspace,
         declared,
+        changes: changes.flatten(),
         expect,
+    })
+}
+
+fn changes(reader: &mut Reader<'_>, given: &Expression) -> Option<Vec<Change>> {
+    let list = reader.evaluate(given, &[("unknown", &Value::unknown(Type::Dynamic))])?;
+    let change = |item: &Value| {
+        let text = |name| item.field(name).as_str().map(String::from);
+        let marked =
+            |name| Marked { value: item.field(name).clone(), public: item.field(name).clone() };
+        let is_known = |name: &Text| {
+            CHANGE_FIELDS.contains(&&**name) && !["module", "type"].contains(&&**name)
+        };
+        item.fields().keys().all(is_known).then_some(())?;
+        Some(Change {
+            address: text("address").filter(|address| address.contains('.'))?,
+            previous_address: text("previous_address"),
+            action: text("action")
+                .filter(|action| ACTIONS.contains(&&**action) || action == "forget")?,
+            prior: marked("prior"),
+            planned: marked("planned"),
+        })
+    };
+    let all = list
+        .items()
+        .iter()
+        .map(change)
+        .collect::<Option<_>>()
+        .filter(|_| matches!(list, Value::Seq(..)));
+    all.or_else(|| {
+        let hint = "write [{ address = \"aws_vpc.main\", action = \"delete\" }], with any of `prior`, `planned` and `previous_address`";
+        reader.refuse(given, "this is not a list of changes", hint.to_owned())
     })
 }
 

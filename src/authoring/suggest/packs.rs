@@ -48,8 +48,7 @@ fn whole(pack: &'static Pack) -> Option<Whole> {
         arguments.push(("include".into(), hcl::list(labels, 2)));
     }
     let text = hcl::block("use", pack.name, &hcl::lines(&arguments, 2));
-    let policy =
-        policy::compile(&[Source { name: pack.name.into(), text, layer: Layer::Project }]).ok()?;
+    let policy = policy::compile(&[Source::new(pack.name, text, Layer::Project)]).ok()?;
     Some(Whole { pack, optional, policy })
 }
 

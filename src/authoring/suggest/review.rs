@@ -105,10 +105,7 @@ fn address_doubt(Finding { addresses, .. }: &Finding) -> Option<&'static str> {
 }
 
 pub fn labels(policy: &Policy) -> impl Iterator<Item = String> {
-    (policy.rules.iter().map(|rule| &rule.origin))
-        .chain(policy.protections.iter().map(|protection| &protection.origin))
-        .chain(policy.waivers.iter().map(|waiver| &waiver.origin))
-        .map(|origin| origin.label.clone())
+    policy.origins().map(|origin| origin.label.clone())
 }
 
 pub fn packs(policy: &Policy) -> impl Iterator<Item = String> {

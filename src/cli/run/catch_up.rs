@@ -34,7 +34,7 @@ pub fn after_applying(launch: &Launch) {
             }
             Operation::Plan | Operation::Destroy | Operation::Other => return Ok(()),
         }
-        let waiting = Waiting::of(&launch.working_folder, &launch.run.workspace);
+        let waiting = Waiting::of(&launch.working_folder, &launch.run.tag.workspace);
         catch_ups.iter().try_for_each(|catch_up| waiting.put(catch_up))?;
         if !catch_ups.is_empty() {
             say(format_args!(

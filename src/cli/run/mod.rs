@@ -3,16 +3,22 @@
 mod catch_up;
 mod saved_plan;
 mod summary;
+mod whole_plan;
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::process::CommandExt;
-use std::process::{Command, ExitCode};
+use std::path::Path;
+use std::process::{Command, ExitCode, ExitStatus};
 
 use anyhow::{Context, Result};
 
-use crate::launch::{Invocation, Launch, PolicyArgs, Purpose, pass_through};
+use crate::launch::{
+    Invocation, Launch, Operation, PolicyArgs, Purpose, Run, errand, pass_through,
+};
 use crate::os::signals;
+use crate::report::journal::Event;
 use crate::report::terminal::say;
+use crate::workspace::WorkingFolder;
 
 /// Run Terraform, OpenTofu or Terragrunt with the providers behind the proxy
 ///
@@ -23,24 +29,29 @@ use crate::report::terminal::say;
 Examples:
   trueplan run -- terraform plan
   trueplan run --policy policies/ -- tofu -chdir=prod apply
+  trueplan run --strict -- terraform plan -out=tfplan
   trueplan run --skip capacity -- terraform apply
   trueplan run -- terragrunt run --all plan")]
 pub struct Args {
     #[command(flatten)]
     policy: PolicyArgs,
+    /// Fail the plan on anything that needs attention, such as a value that may be an owner's and would be undone
+    #[arg(long)]
+    strict: bool,
     /// The CLI and its arguments
     #[arg(required = true, trailing_var_arg = true, value_hint = clap::ValueHint::CommandWithArguments)]
     command: Vec<OsString>,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    command(&args.policy, &args.command)
+    command(&PolicyArgs { is_strict: args.strict, ..args.policy }, &args.command)
 }
 
 /// What trueplan does under a CLI's `name`.
 pub fn shim(name: &OsStr, arguments: &[OsString]) -> Result<ExitCode> {
     match pass_through::next_cli(name, arguments) {
         Some(mut next) => turn_into(&mut next),
+        None if let Some(mut command) = errand::taken(name, arguments)? => turn_into(&mut command),
         None => command(&PolicyArgs::default(), &[&[name.into()], arguments].concat()),
     }
 }
@@ -51,37 +62,82 @@ fn turn_into(cli: &mut Command) -> Result<ExitCode> {
 }
 
 fn command(policy: &PolicyArgs, command: &[OsString]) -> Result<ExitCode> {
-    let invocation = Invocation::parse(command)?;
+    let invocation =
+        Invocation::parse(command).inspect_err(|error| note_failure(Path::new("."), error))?;
     let aside = invocation.subcommand().is_none() || invocation.purpose() == Purpose::Aside;
     if aside && invocation.cli.is_some() {
         return turn_into(invocation.command().args(&invocation.arguments));
     }
-    let launch = Launch::of(policy, invocation)?;
-    crate::proxy::hash_ahead(&launch);
-    summary::say_if_no_policy(&launch);
-    saved_plan::check(&launch)?;
-    let output = saved_plan::Output::of(&launch);
+    let (folder, plans) = (
+        invocation.folder().to_owned(),
+        invocation.cli.is_some() && invocation.operation() != Operation::Other,
+    );
+    // What fails on the way to a plan must not leave the run before it as the last.
+    let is_on_the_way =
+        plans || invocation.cli.is_none() || invocation.subcommand() == Some("init");
+    let launch = Launch::of(policy, invocation)
+        .inspect_err(|error| _ = is_on_the_way.then(|| note_failure(&folder, error)))?;
+    let journal = launch.run.journal(&launch.policy.digest);
+    if plans {
+        journal.note(Event::Started);
+    }
 
-    summary::show_rewrites(&launch);
+    let outcome = carry_out(&launch);
+    let failure = match &outcome {
+        Ok(status) if has_succeeded(*status) => None,
+        Ok(status) => Some(format!("{} ended with {status}", launch.invocation.title())),
+        Err(error) => Some(format!("{error:#}")),
+    };
+    launch.span.record("process.exit.code", outcome.as_ref().map_or(Some(1), ExitStatus::code));
+    launch.span.record("otel.status_code", failure.is_some().then_some("ERROR"));
+    match failure {
+        Some(reason) if is_on_the_way => journal.note(Event::Failed(reason)),
+        None if plans => journal.note(Event::Succeeded),
+        _ => {}
+    }
+    drop(launch);
+    Ok(signals::exit_like(outcome?))
+}
+
+fn carry_out(launch: &Launch) -> Result<ExitStatus> {
+    crate::proxy::hash_ahead(launch);
+    summary::say_if_no_policy(launch);
+    saved_plan::check(launch)?;
+    whole_plan::before(launch)?;
+    let output = saved_plan::Output::of(launch);
+
+    summary::show_rewrites(launch);
     let status = Launch::wait(launch.users_command()?)?;
-
-    // `-detailed-exitcode` reports changes with 2.
-    let succeeded = matches!(status.code(), Some(0 | 2));
-    launch.span.record("process.exit.code", status.code());
-    launch.span.record("otel.status_code", (!succeeded).then_some("ERROR"));
+    let (succeeded, logged) = (has_succeeded(status), summary::Logged::by(launch));
     if let Some((output, file)) = output.as_ref().and_then(|it| Some((it, it.written()?))) {
         if launch.run.is_coordinated {
-            catch_up::after_saving(&launch, file);
+            catch_up::after_saving(launch, file);
         }
-        if let Err(error) = output.stamp(&launch) {
+        if let Err(error) = output.stamp(launch, logged.needs_attention()) {
             say(format_args!("warning: {error:#}"));
         }
     }
-    summary::print(&launch, succeeded);
+    summary::print(launch, &logged, succeeded);
     if status.success() && launch.run.is_coordinated {
-        catch_up::after_applying(&launch);
+        catch_up::after_applying(launch);
     }
-    output.filter(|_| succeeded).map(|output| output.require_whole(&launch)).transpose()?;
-    drop(launch);
-    Ok(signals::exit_like(status))
+    if succeeded {
+        output.map(|output| output.require_whole(launch)).transpose()?;
+        whole_plan::after(launch)?;
+    }
+    Ok(status)
+}
+
+/// `-detailed-exitcode` reports changes with 2.
+fn has_succeeded(status: ExitStatus) -> bool {
+    matches!(status.code(), Some(0 | 2))
+}
+
+/// For a run that could not even start.
+fn note_failure(folder: &Path, error: &anyhow::Error) {
+    let working_folder =
+        WorkingFolder::open(folder).or_else(|_| WorkingFolder::open(Path::new(".")));
+    if let Ok(run) = working_folder.and_then(|it| Run::without_policy(&it)) {
+        run.journal("").note(Event::Failed(format!("{error:#}")));
+    }
 }

@@ -1,4 +1,4 @@
-//! A saved plan is applied under the policy that it was made under, and in its own workspace.
+//! A saved plan is applied under the rules that it was made under, and in its own workspace.
 
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -11,7 +11,7 @@ use crate::launch::stamp::Stamp;
 use crate::launch::{Launch, plan_file};
 use crate::policy::{Kind, Layer, Mode, Origin, Policy};
 
-/// Refuses to apply a plan that was made in another workspace or under another policy.
+/// Refuses to apply a plan that was made in another workspace or under other rules.
 ///
 /// If its policy is not known, the apply cannot make up for that: it sees a replacement as a delete
 /// and a create, and may stop part-way. That is a warning, unless the organisation has a `deny`.
@@ -23,7 +23,7 @@ pub fn check(launch: &Launch) -> Result<()> {
     if !path.is_file() || launch.invocation.is_terragrunt() {
         return Ok(());
     }
-    let now = Stamp::new(&launch.run, &launch.policy.digest);
+    let now = Stamp::new(launch, &path);
     let then = Stamp::read(&launch.working_folder, &path);
     let planned_in = then.as_ref().and_then(|then| then.workspace.clone());
     if let Some(selected) = &now.workspace
@@ -39,14 +39,19 @@ pub fn check(launch: &Launch) -> Result<()> {
     let is_a_plan = || !launch.run.wraps || plan_file::workspace(&path).is_some();
     let deny = organisations_deny(&launch.policy).filter(|_| is_a_plan());
     match then {
-        Some(then) if then.has_policy_of(&now) => {}
-        Some(then) => bail!(
-            "{name} was made under another policy, so nothing was applied.\n  \
+        Some(then) if let changes @ [_, ..] = now.changes_since(&then).as_slice() => bail!(
+            "{name} was made under another policy, so nothing was applied: {}.\n  \
              planned under: {}\n  \
              in force now:  {}\n\
              Make a new plan, or apply this one with the policy and options that it was made with",
+            changes.join("; "),
             describe(&then),
             describe(&now),
+        ),
+        Some(then) => ensure!(
+            !(then.attention && launch.run.is_strict),
+            "something in {name} needed attention when it was made, so under --strict nothing was applied. Make a new \
+             plan with --strict to see what"
         ),
         None if let Some(Origin { label, file, line, .. }) = deny => {
             bail!(
@@ -65,9 +70,8 @@ pub fn check(launch: &Launch) -> Result<()> {
 
 /// One that can stop a change.
 fn organisations_deny(policy: &Policy) -> Option<&Origin> {
-    let stopping = policy.rules.iter().filter(|rule| {
-        rule.mode == Mode::Enforce && matches!(&rule.kind, Kind::Deny(deny) if !deny.warn_only)
-    });
+    let stopping =
+        policy.rules.iter().filter(|rule| rule.refuses() && matches!(rule.kind, Kind::Deny(_)));
     stopping.map(|rule| &rule.origin).find(|origin| origin.layer == Layer::Organisation)
 }
 
@@ -104,11 +108,12 @@ impl Output {
     }
 
     /// Records this run's policy in the plan.
-    pub fn stamp(&self, launch: &Launch) -> Result<()> {
-        let mut stamp = Stamp::new(&launch.run, &launch.policy.digest);
-        // The run of the CLI inside a wrapper knows its workspace.
-        let inner = || Stamp::read(&launch.working_folder, &self.path)?.workspace;
-        stamp.workspace = stamp.workspace.or_else(inner);
+    pub fn stamp(&self, launch: &Launch, needs_attention: bool) -> Result<()> {
+        let mut stamp = Stamp::new(launch, &self.path);
+        // The run of the CLI inside a wrapper knows more.
+        let inner = Stamp::read(&launch.working_folder, &self.path).filter(|_| launch.run.wraps);
+        stamp.attention = needs_attention || inner.as_ref().is_some_and(|it| it.attention);
+        stamp.workspace = stamp.workspace.or(inner.and_then(|it| it.workspace));
         stamp.write(&self.path)
     }
 

@@ -1,20 +1,14 @@
 //! How a run says what its policy did.
 
-use std::collections::{BTreeMap, HashSet};
-use std::fmt::Write;
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Seek, SeekFrom};
 
+use serde::Deserialize;
+
 use crate::cli::say;
 use crate::launch::{Launch, Operation, release};
-use crate::policy::Mode;
-use crate::report::log::{Effect, Entry};
-use crate::report::terminal::counted;
-use crate::report::view::printable;
-use crate::value::WITHHELD;
-
-/// The most rules that are listed.
-const MAX_LINES: usize = 10;
+use crate::report::log::Effect;
 
 /// Said before the CLI starts, and so before it asks for approval.
 pub fn say_if_no_policy(launch: &Launch) {
@@ -40,7 +34,7 @@ pub fn show_rewrites(launch: &Launch) {
     }
 }
 
-pub fn print(launch: &Launch, succeeded: bool) {
+pub fn print(launch: &Launch, logged: &Logged, succeeded: bool) {
     launch.coordinator.output.print(None);
     // A script under a CLI's name may start it in another folder, or with another configuration.
     let may_evade = || {
@@ -55,102 +49,78 @@ pub fn print(launch: &Launch, succeeded: bool) {
             launch.invocation.title()
         ));
     }
-    let (log, readable) = (&launch.run.log, &launch.coordinator.output.readable_log);
-    // Reading a pipe or a terminal would wait for ever, or take what is meant for another reader.
-    if launch.proxied.is_empty() || (readable.exists() && !readable.is_file()) {
+    if launch.proxied.is_empty() || !logged.is_known {
         return;
     }
-    let plans = matches!(launch.invocation.subcommand(), Some("plan" | "apply" | "destroy"))
+    if !logged.skipped.is_empty() {
+        say(format_args!(
+            "--skip lifted {}",
+            Vec::from_iter(logged.skipped.iter().map(String::as_str)).join(", ")
+        ));
+    }
+    let plans = succeeded
+        && launch.invocation.operation() != Operation::Other
         && !launch.run.sources.is_empty();
-    match summarise(entries(launch).into_iter().flatten()) {
-        Some(lines) => {
-            let here = std::env::current_dir().unwrap_or_default();
-            let log = log.strip_prefix(here).unwrap_or(log);
-            say(format_args!("this run's rewrites, logged in {}:{lines}", log.display()))
+    let here = std::env::current_dir().unwrap_or_default();
+    let log = launch.run.log.strip_prefix(here).unwrap_or(&launch.run.log).display();
+    match logged {
+        Logged { attention: true, .. } => say(format_args!(
+            "something needs attention. It is logged in {log}, and `trueplan log` shows it"
+        )),
+        Logged { rewrites: true, .. } => {
+            say(format_args!("this run's rewrites are logged in {log}"))
         }
-        None if plans && succeeded && launch.run.applies_saved_plan => {
-            say("no rewrites beyond those of the plan")
-        }
-        None if plans && succeeded && !launch.run.wraps => say("no rewrites"),
-        None => {}
+        _ if plans && launch.run.applies_saved_plan => say("no rewrites beyond those of the plan"),
+        _ if plans && !launch.run.wraps => say("no rewrites"),
+        _ => {}
     }
 }
 
-/// This run's lines, among those appended since it began.
-fn entries(launch: &Launch) -> Option<impl Iterator<Item = Entry>> {
-    let mut file = File::open(&launch.coordinator.output.readable_log).ok()?;
-    // A log that has shrunk was rotated meanwhile.
-    if file.metadata().ok()?.len() >= launch.log_start {
-        file.seek(SeekFrom::Start(launch.log_start)).ok()?;
-    }
-    let lines = BufReader::new(file).split(b'\n').map_while(Result::ok);
-    let entries = lines.filter_map(|line| serde_json::from_slice::<Entry>(&line).ok());
-    Some(entries.filter(|entry| entry.run_id == launch.run.id))
-}
-
+/// What a run has written to the log.
 #[derive(Default)]
-struct Tally {
-    types: HashSet<Option<String>>,
-    /// An apply plans each resource again and so logs its rewrites again. A set counts them once.
-    resources: HashSet<(Option<String>, Option<String>)>,
-    /// Some objects cannot be told apart, so there may be more.
-    is_vague: bool,
-    reason: Option<String>,
+pub struct Logged {
+    is_known: bool,
+    rewrites: bool,
+    attention: bool,
+    /// The kind and the label of each rule.
+    skipped: BTreeSet<String>,
 }
 
-fn summarise(entries: impl Iterator<Item = Entry>) -> Option<String> {
-    let mut tallies = BTreeMap::<_, Tally>::new();
-    for entry in entries {
-        let key = (entry.rule, entry.kind, entry.effect, entry.mode == Mode::Audit);
-        let tally = tallies.entry(key).or_default();
-        tally.types.insert(entry.resource_type.clone());
-        tally.reason = entry.reason;
-        let id = entry.resource_id.filter(|id| id != WITHHELD && entry.twins.is_empty());
-        let name = entry.address.or(id);
-        tally.is_vague |= name.is_none();
-        tally.resources.insert((entry.resource_type, name.or(entry.twins.into_iter().next())));
-    }
-    let mut text = String::new();
-    for ((rule, kind, effect, audit), tally) in tallies.iter().take(MAX_LINES) {
-        let Tally { types, resources, is_vague, reason } = tally;
-        _ = write!(text, "\n  {kind} {rule:?} {}", verb(*effect));
-        if *effect != Effect::Skipped {
-            let what = match Vec::from_iter(types).as_slice() {
-                [Some(only)] => format!("{only} object"),
-                _ => "object".into(),
-            };
-            _ = match is_vague {
-                true => write!(text, " {} or more {what}s", resources.len()),
-                false => write!(text, " {}", counted(resources.len(), &what)),
-            };
+impl Logged {
+    pub fn by(launch: &Launch) -> Self {
+        #[derive(Deserialize)]
+        struct Line {
+            run_id: String,
+            kind: String,
+            rule: String,
+            effect: Effect,
+            attention: Option<String>,
         }
-        text += if *audit { " (audit only)" } else { "" };
-        text.extend(reason.iter().map(|reason| format!(": {}", printable(reason.trim()))));
+        let path = &launch.coordinator.output.readable_log;
+        // Reading a pipe or a terminal would wait for ever, or take what is meant for another reader.
+        let mut logged = Self { is_known: path.is_file() || !path.exists(), ..Self::default() };
+        let Some(mut file) = path.is_file().then(|| File::open(path).ok()).flatten() else {
+            return logged;
+        };
+        // A log that has shrunk was rotated meanwhile.
+        if file.metadata().is_ok_and(|it| it.len() >= launch.log_start) {
+            _ = file.seek(SeekFrom::Start(launch.log_start));
+        }
+        let lines = BufReader::new(file).split(b'\n').map_while(Result::ok);
+        let lines = lines.filter_map(|line| serde_json::from_slice::<Line>(&line).ok());
+        for Line { kind, rule, effect, attention, .. } in
+            lines.filter(|it| it.run_id == launch.run.tag.run_id)
+        {
+            logged.attention |= attention.is_some();
+            match effect {
+                Effect::Skipped => _ = logged.skipped.insert(format!("{kind} {rule:?}")),
+                _ => logged.rewrites = true,
+            }
+        }
+        logged
     }
-    if tallies.len() > MAX_LINES {
-        _ = write!(text, "\n  and {} more, which `trueplan log` shows", tallies.len() - MAX_LINES);
-    }
-    Some(text).filter(|text| !text.is_empty())
-}
 
-fn verb(effect: Effect) -> &'static str {
-    match effect {
-        Effect::Kept => "kept live values in",
-        Effect::Clamped => "clamped live values in",
-        Effect::Respelled => "respelled results of",
-        Effect::Undecided => "left values to the apply in",
-        Effect::Recorded => "planned an update only to record an edit of",
-        Effect::Revealed => "revealed changes in",
-        Effect::Filled => "filled values in",
-        Effect::Recomputed => "made values unknown in",
-        Effect::Denied => "denied changes to",
-        Effect::Warned => "warned of changes to",
-        Effect::Waived => "was waived for",
-        Effect::Lost => "lost live values to the replacement of",
-        Effect::Concealed => "concealed moved strings in",
-        Effect::Dropped => "was stopped by the check on",
-        Effect::Protected => "was stopped by a protection on",
-        Effect::Skipped => "was skipped",
-        Effect::Broken => "was contradicted by the apply of",
+    pub fn needs_attention(&self) -> bool {
+        self.attention
     }
 }

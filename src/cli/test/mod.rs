@@ -46,7 +46,10 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     if args.record {
-        return record::run(&PolicyArgs { policy: args.policy, skip: Vec::new() }, &args.command);
+        return record::run(
+            &PolicyArgs { policy: args.policy, ..PolicyArgs::default() },
+            &args.command,
+        );
     }
     let here = std::env::current_dir()?;
     let mut by_folder: BTreeMap<PathBuf, Vec<PathBuf>> = BTreeMap::new();

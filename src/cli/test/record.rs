@@ -12,8 +12,8 @@ use crate::cli::watch;
 use crate::launch::{Invocation, Launch, PolicyArgs, Task};
 use crate::os::atomic;
 use crate::report::terminal::{counted, say};
-use crate::workspace::layers;
-use crate::workspace::test_files::{PROJECT_FOLDER, folder_of};
+use crate::workspace::layers::{self, PROJECT_FOLDER};
+use crate::workspace::test_files::folder_of;
 
 pub fn run(policy: &PolicyArgs, command: &[OsString]) -> Result<ExitCode> {
     let invocation = Invocation::parse(command)?;
@@ -36,7 +36,7 @@ pub fn run(policy: &PolicyArgs, command: &[OsString]) -> Result<ExitCode> {
     let folder = match layers::named(&policy.policy).first() {
         Some(named) if named.is_dir() => named.clone(),
         Some(named) => folder_of(named),
-        None => launch.invocation.folder().join(PROJECT_FOLDER),
+        None => launch.working_folder.home().join(PROJECT_FOLDER),
     };
     let path = atomic::create_numbered(&folder, "recorded", ".test.hcl", &text(&tests))
         .with_context(|| format!("cannot write the tests into {}", folder.display()))?;

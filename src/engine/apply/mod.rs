@@ -78,7 +78,7 @@ pub async fn prepare<'p>(
         let root = Site::root(&rules.schema, &NULL, &request.prior, &NULL);
         let comparison = Comparison { root, compared: Compared::Planned, legacy: false };
         let facts = Facts { config: &NULL, comparison, result: None, workspace: &rules.workspace };
-        deny::judge(rules, &facts, |_| &[Action::Delete])
+        deny::judge(rules, &facts, Some(&pending.addresses), |_| &[Action::Delete])
     } else {
         pending.verdicts.clone()
     };
@@ -88,7 +88,11 @@ pub async fn prepare<'p>(
         found: None,
         reports: deny::reports(rules, &verdicts, IfUnknown::RefuseApply),
         promised: request.planned.clone(),
-        history: if request.prior.is_null() { History::Absent } else { history },
+        history: match &pending.adopted {
+            _ if request.prior.is_null() => History::Absent,
+            Some(adopted) => adopted.clone().into(),
+            None => history,
+        },
         request,
         pending,
         salt,
@@ -148,7 +152,7 @@ impl<'p> Prepared<'p> {
         let ApplyRequest { prior: old, config: written, .. } = &self.request;
         let Some(live) = provider.read(old).await else {
             let detail = "The object could not be read before the update, so owned values are sent as the plan saw them.";
-            self.reports.push(Report::warning(owner, detail));
+            self.reports.push(Report::notice(owner, detail));
             return Ok(self);
         };
         let moved = (!live.is_null())

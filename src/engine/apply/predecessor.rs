@@ -1,16 +1,19 @@
 //! The object that is replaced, during the apply. The plan has shown what it hands on, so a later
 //! move of its owner's can only stop the apply.
 
-use super::{ApplyRequest, reread};
 use crate::engine::Provider;
 use crate::engine::packed::Packed;
 use crate::engine::pending::{Pending, Predecessor};
+use crate::engine::proposal::Pairing;
 use crate::engine::read::{Arrival, read};
 use crate::engine::record::{OwnedPath, Salt};
 use crate::engine::report::{Report, Severity};
 use crate::engine::rules::own::on_replace::gives_the_same;
 use crate::engine::selection::Rules;
+use crate::engine::walk::changes::{Change, Changes, What};
+use crate::engine::walk::site::Site;
 use crate::policy::Mode;
+use crate::value::NULL;
 
 /// To be called before the first step of the replacement that `pending` is about. If one of the
 /// reports is an error, nothing may be sent.
@@ -25,20 +28,28 @@ pub async fn reread_predecessor<'p>(
         let detail =
             "The old object could not be read, so the new one gets the values that the plan saw.";
         return Vec::from_iter(
-            handed(rules, then).take(1).map(|it| Report::warning(it.rule, detail)),
+            handed(rules, then).take(1).map(|it| Report::notice(it.rule, detail)),
         );
     };
-    let request = ApplyRequest { prior: old.clone(), config: config.clone(), planned: old.clone() };
-    let pending = Pending { addresses: then.addresses.clone(), ..pending.clone() };
-    let moved =
-        (!live.is_null()).then(|| reread::with_owners_changes(rules, &request, &pending, &live));
-    let Some((state, mut paths)) = moved.flatten() else { return Vec::new() };
-    paths.retain(|path| path.rule.hands_on());
-
-    let history = read(rules, &then.history(), Arrival::Stored(old), &state, &Salt::default());
+    let pairing = Pairing::of(handed(rules, then).map(|path| path.rule));
+    let changes = Changes::of(&Site::root(&rules.schema, &NULL, old, &live), &pairing.walk(), true);
+    let has_moved = |path: &OwnedPath<'_>| {
+        // The CLI turns a missing list of blocks into an empty one.
+        let is_real = |it: &&Change| {
+            !it.blurred
+                || !(it.what == What::Layout || it.old.is_container() || it.new.is_container())
+        };
+        changes.iter().filter(is_real).any(|it| path.pattern.progress(&it.path).is_live())
+    };
+    let paths =
+        Vec::from_iter(handed(rules, then).filter(|path| !live.is_null() && has_moved(path)));
+    if paths.is_empty() {
+        return Vec::new();
+    }
+    let history = read(rules, &then.history(), Arrival::Stored(old), &live, &Salt::default());
     let now =
-        Predecessor { state: Packed(state), record: history.record().cloned(), ..then.clone() };
-    if paths.is_empty() || gives_the_same(rules, [then, &now], config, provider).await {
+        Predecessor { state: Packed(live), record: history.record().cloned(), ..then.clone() };
+    if gives_the_same(rules, [then, &now], config, provider).await {
         return Vec::new();
     }
     let stop = |OwnedPath { rule, pattern, .. }: &OwnedPath<'p>| {

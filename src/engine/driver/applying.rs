@@ -73,6 +73,7 @@ impl<'p> Driver<'_, 'p> {
             addresses: self.addresses.clone(),
             carries: true,
             explains: false,
+            adopts: false,
         };
         let adopted = now(adopt(self.rules, &request, provider));
         let records = adopted.outcome.pending.records;
@@ -119,7 +120,8 @@ impl<'p> Driver<'_, 'p> {
         let none = Value::Null(self.rules.ty.clone());
         let request =
             ApplyRequest { prior: instance.state.clone(), config: none.clone(), planned: none };
-        self.send(instance, request, Pending::default(), provider)
+        let pending = Pending { addresses: self.addresses.clone(), ..Pending::default() };
+        self.send(instance, request, pending, provider)
     }
 
     fn put(

@@ -159,6 +159,7 @@ impl<'a, 'p> Driver<'a, 'p> {
             addresses: self.addresses.clone(),
             carries: true,
             explains: self.explains,
+            adopts: true,
         };
         let outcome = now(plan(self.rules, &request, provider));
         let explained =

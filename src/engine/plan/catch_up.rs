@@ -176,7 +176,7 @@ impl<'p> Outcome<'p> {
                  {reason}. Apply this plan even if it is empty, best as a saved plan through `trueplan run`, or run \
                  `trueplan adopt -- terraform`."
             );
-            self.reports.push(Report::warning(rule, detail));
+            self.reports.push(Report::notice(rule, detail));
         }
     }
 }

@@ -133,7 +133,11 @@ impl<'a, 'p, P: Provider> Planner<'a, 'p, P> {
                 Kind::Own(owner) => own::keep(&mut proposer, (rule, owner), acts, record, unedited),
                 Kind::Equivalent(same) if same.sends_configured => {}
                 Kind::Equivalent(same) => equivalent::keep(&mut proposer, rule, same, acts),
-                Kind::Reveal(_) | Kind::Fill(_) | Kind::Recompute(_) | Kind::Deny(_) => {}
+                Kind::Reveal(_)
+                | Kind::Fill(_)
+                | Kind::Recompute(_)
+                | Kind::Deny(_)
+                | Kind::DenyPlan(_) => {}
             }
         }
         proposer

@@ -3,6 +3,7 @@
 //! A step takes the draft so far, and returns it with those of its proposals that were [admitted](admit).
 
 pub mod admit;
+mod adopt;
 mod catch_up;
 mod live_values;
 mod patches;
@@ -13,6 +14,7 @@ mod request;
 use std::collections::HashSet;
 
 pub use admit::Draft;
+pub use adopt::{Adopted, adopt};
 pub use catch_up::carriers;
 pub use live_values::Look;
 pub use patches::Correction;
@@ -32,9 +34,19 @@ use crate::policy::{Kind, Mode, Rule};
 use crate::value::Value;
 
 /// Plans one object under `rules`. `provider` may be asked one question more than once.
-///
-/// Rules in audit mode are tried first, beside the others, and only their reports are kept.
 pub async fn plan<'p>(
+    rules: &Rules<'p>,
+    request: &Request,
+    provider: &mut impl Provider,
+) -> Outcome<'p> {
+    match request.adopts && rules.adopts() {
+        true => Box::pin(adopt::by_blocks(rules, request, provider)).await,
+        false => as_recorded(rules, request, provider).await,
+    }
+}
+
+/// Rules in audit mode are tried first, beside the others, and only their reports are kept.
+async fn as_recorded<'p>(
     rules: &Rules<'p>,
     request: &Request,
     provider: &mut impl Provider,
@@ -123,6 +135,7 @@ async fn run<'p>(mut planner: Planner<'_, 'p, impl Provider>) -> Outcome<'p> {
         Discard::UnlessDelete => true,
     };
     if planner.pending.is_discarded {
+        planner.reports.iter_mut().for_each(|report| report.is_grave = false);
         planner.pending.predecessor = None;
         planner.pending.replacement = (action != Action::Create).then_some(Replacement::Judged);
     } else {

@@ -69,7 +69,7 @@ impl<'a, 'p, P> Planner<'a, 'p, P> {
         let ignored =
             written.as_ref().and_then(|written| ignored(&rules.schema, written, config, prior));
         let records = !config.is_null() && OwnedPath::recorded(rules).next().is_some();
-        let has_address = rules.needs(|it| it.results)
+        let has_address = rules.needs(|it| it.results || it.deletes)
             && rules.rules.iter().any(|rule| !rule.addresses.is_empty());
         let addresses = if has_address { request.addresses.clone() } else { Vec::new() };
         Self {
@@ -109,7 +109,7 @@ impl<'a, 'p, P> Planner<'a, 'p, P> {
                     self.acts(rule, &facts).and(Truth::Unknown)
                 }
                 Kind::Own(_) | Kind::Equivalent(_) | Kind::Reveal(_) => self.acts(rule, &facts),
-                Kind::Fill(_) | Kind::Recompute(_) | Kind::Deny(_) => Truth::No,
+                Kind::Fill(_) | Kind::Recompute(_) | Kind::Deny(_) | Kind::DenyPlan(_) => Truth::No,
             };
             if !acts.may_hold() {
                 self.idle.push(RuleId::of(rule));

@@ -15,6 +15,12 @@ use crate::value::Redacted;
 
 impl<'p, P: Provider> Planner<'_, 'p, P> {
     pub fn settle_reports(&mut self, draft: &Draft, action: Action) {
+        // With no difference to leave, a rule that could not hide one has done no harm.
+        if !matches!(action, Action::Update | Action::Replace) {
+            let hiding =
+                self.reports.iter_mut().filter(|it| !matches!(it.rule.kind, Kind::Reveal(_)));
+            hiding.for_each(|report| report.is_grave = false);
+        }
         if matches!(action, Action::None | Action::Update) {
             ignore_changes::look_behind(self);
         }
@@ -127,6 +133,6 @@ fn lose(report: &mut Report<'_>, carries: bool) {
         "The object is replaced all the same, and the new one gets the configuration as written.{cure}"
     ));
     if matches!(report.rule.kind, Kind::Own(_)) {
-        report.severity = Severity::Warning;
+        (report.severity, report.is_grave) = (Severity::Warning, true);
     }
 }

@@ -44,6 +44,8 @@ pub struct Request {
     pub carries: bool,
     /// Whether the outcome is to be [explained](crate::engine::explain).
     pub explains: bool,
+    /// Whether `adopt` blocks may act.
+    pub adopts: bool,
 }
 
 impl Request {
@@ -63,6 +65,7 @@ impl Request {
             addresses: Vec::new(),
             carries: false,
             explains: false,
+            adopts: false,
         }
     }
 }

@@ -75,7 +75,7 @@ impl Pairing {
                 Kind::Equivalent(equivalent) => &equivalent.attributes,
                 Kind::Reveal(reveal) => &reveal.attributes,
                 Kind::Fill(fill) => fill.only_changed.as_deref().unwrap_or_default(),
-                Kind::Recompute(_) | Kind::Deny(_) => &[],
+                Kind::Recompute(_) | Kind::Deny(_) | Kind::DenyPlan(_) => &[],
             });
         }
         all

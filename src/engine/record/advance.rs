@@ -142,7 +142,11 @@ impl Advance {
         let Trees { written, base, actual, .. } = trees;
         let (shows, moved) = (self.zeros.shows(actual, written), self.has_moved(trees));
         let unknown = Some(Tree::unknown());
+        let is_unset_in_vain =
+            written.is_none() && actual.is_some() && trees.is_withheld() && !self.inferred;
         let next = match self.evidence {
+            // An owner's zero does not show that a deletion has arrived which was never sent.
+            Evidence::Success if is_unset_in_vain && !moved => base,
             // A value that has moved to something else has the provider's spelling.
             Evidence::Success if shows || ((moved || self.is_text) && self.is_sent(trees)) => {
                 written

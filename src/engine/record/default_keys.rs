@@ -52,6 +52,26 @@ pub(super) fn with_shadowed_keys(schema: &Block, written: &Value, state: &Value)
     whole
 }
 
+/// `changed`, whose computed maps lose each key that a configured map has lost since `state`. They
+/// would pass for defaults.
+pub fn without_lost_keys(schema: &Block, state: &Value, changed: Value) -> Value {
+    let maps = schema.attributes.iter().filter(|(_, map)| is_map(map) && !map.computed);
+    let lost = Vec::from_iter(maps.flat_map(|(name, _)| {
+        state.field(name).fields().keys().filter(|key| changed.field(name).field(key).is_null())
+    }));
+    computed_maps(schema, &NULL).filter(|name| !state.field(name).is_empty()).fold(
+        changed,
+        |all, name| {
+            let is_there = |key: &&&Text| all.field(name).fields().get(key).is_some();
+            let map = lost
+                .iter()
+                .filter(is_there)
+                .fold(all.field(name).clone(), |map, key| map.with_field(key, None));
+            all.with_field(name, Some(map))
+        },
+    )
+}
+
 /// Stands in the record for a key that is Terraform's to set, and not configured. No configuration has this text.
 pub(super) fn ours() -> Value {
     "\0ours".into()

@@ -22,7 +22,7 @@ use aws_lc_rs::digest::{SHA256, digest};
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use serde::{Deserialize, Serialize};
 
-pub use default_keys::{computed_maps, is_map};
+pub use default_keys::{computed_maps, is_map, without_lost_keys};
 pub use delivery::{Delivery, is_derived};
 pub use digester::Digester;
 pub use gate::Gate;

@@ -13,9 +13,9 @@ use crate::engine::truth::Truth;
 use crate::engine::walk::comparison::Comparison;
 use crate::engine::walk::site::Site;
 use crate::engine::{Answer, Provider};
-use crate::policy::{Deny, Kind, Mode, Rule, Waiver};
-use crate::value::NULL;
-use crate::value::{Position, Value};
+use crate::policy::{EvalError, Expr, Kind, Rule, Scope, Waiver};
+use crate::value::{NULL, Position, Text, Type, Value, masked};
+use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 /// What one rule makes of one change. Verdicts are ordered from mildest to gravest.
@@ -31,25 +31,70 @@ pub enum Verdict {
     Holds(Option<String>),
 }
 
-pub type Verdicts = Vec<(RuleId, Verdict)>;
+/// A rule's verdict, and its message for that change. Plans that 0.2.0 saved have no message.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Ruling(RuleId, Verdict, #[serde(default)] Option<Message>);
 
-/// Whether a rule can fail a plan, as opposed to only warning.
-pub fn blocks(rule: &Rule) -> bool {
-    rule.mode == Mode::Enforce && matches!(rule.kind, Kind::Deny(Deny { warn_only: false, .. }))
+pub type Verdicts = Vec<Ruling>;
+
+/// A rule's `message`, filled in.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Message {
+    shown: String,
+    /// Without any value of the object, in case one is from a sensitive variable.
+    bare: String,
+}
+
+impl Message {
+    /// Of a text that is known to hold no secret.
+    pub fn public(text: String) -> Self {
+        Self { shown: text.clone(), bare: text }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.shown
+    }
+
+    pub fn shows_values(&self) -> bool {
+        self.shown != self.bare
+    }
+
+    pub fn withhold(&mut self) {
+        self.shown = self.bare.clone();
+    }
+
+    fn of(rules: &Rules<'_>, rule: &Rule, facts: &Facts<'_>) -> Option<Self> {
+        let (template, extra) = (&rule.as_deny()?.message, [("type", &rules.type_name)]);
+        let shown = facts
+            .render(template, rule, &extra, |it| masked(it, rules.schema.root(), rule.strings));
+        Some(Self {
+            shown,
+            bare: facts.render(template, rule, &extra, |_| Value::unknown(Type::Dynamic)),
+        })
+    }
 }
 
 /// Judges the change in `facts` as each of `actions`, and keeps each rule's gravest verdict.
+/// `addresses` are those of the stored object, unless the change makes one anew.
 pub fn judge(
     rules: &Rules<'_>,
     facts: &Facts<'_>,
+    addresses: Option<&[Text]>,
     actions: impl Fn(&Rule) -> &'static [Action],
 ) -> Verdicts {
-    let denies = rules.rules.iter().filter(|rule| matches!(rule.kind, Kind::Deny(_)));
+    let reaches =
+        |rule: &Rule| addresses.map_or(rule.addresses.is_empty(), |it| rule.may_cover(it));
+    let denies =
+        rules.rules.iter().filter(|rule| matches!(rule.kind, Kind::Deny(_)) && reaches(rule));
     let gravest = |rule: &&Rule| {
-        let verdicts = actions(rule)
-            .iter()
-            .filter_map(|action| verdict(rules, rule, &seen_as(rules, facts, *action)));
-        Some((RuleId::of(rule), verdicts.max()?))
+        let verdicts = actions(rule).iter().filter_map(|action| {
+            let facts = seen_as(rules, facts, *action);
+            let holds = |when: &Expr| facts.holds(when, rule, &[("type", &rules.type_name)]);
+            Some((verdict(rules.waivers, rules.today, rule, holds)?, facts))
+        });
+        // Of equal verdicts, the first is about the change as it is.
+        let (verdict, facts) = verdicts.rev().max_by(|a, b| a.0.cmp(&b.0))?;
+        Some(Ruling(RuleId::of(rule), verdict, Message::of(rules, rule, &facts)))
     };
     denies.filter_map(gravest).collect()
 }
@@ -75,28 +120,31 @@ fn seen_as<'a>(rules: &'a Rules<'_>, facts: &Facts<'a>, action: Action) -> Facts
     }
 }
 
-fn verdict(rules: &Rules<'_>, rule: &Rule, facts: &Facts<'_>) -> Option<Verdict> {
-    let verdict =
-        match rule.when.as_ref().map_or(Ok(Truth::Yes), |when| facts.holds(when, rule, &[])) {
-            Ok(Truth::No) => return None,
-            Err(error) if error.reads_absent() => return None,
-            Ok(Truth::Yes) => Verdict::Holds(None),
-            Ok(Truth::Unknown) => Verdict::Unknown,
-            Err(error) => Verdict::Failed(error.to_string()),
-        };
+/// `None` if `rule` has nothing against what `holds` is asked about.
+pub fn verdict(
+    waivers: &[Waiver],
+    today: Date,
+    rule: &Rule,
+    holds: impl Fn(&Expr) -> Result<Truth, EvalError>,
+) -> Option<Verdict> {
+    let verdict = match rule.when.as_ref().map_or(Ok(Truth::Yes), &holds) {
+        Ok(Truth::No) => return None,
+        Err(error) if error.reads_absent() => return None,
+        Ok(Truth::Yes) => Verdict::Holds(None),
+        Ok(Truth::Unknown) => Verdict::Unknown,
+        Err(error) => Verdict::Failed(error.to_string()),
+    };
     let (mut unknown, mut useless) = (false, None);
-    for waiver in rules.waivers.iter().filter(|waiver| waiver.rule == rule.origin.label) {
+    for waiver in waivers.iter().filter(|waiver| waiver.rule == rule.origin.label) {
         let Waiver { origin, expires, reason, .. } = waiver;
         let name = format!("The waiver \"{}\" ({}:{})", origin.label, origin.file, origin.line);
-        let applies =
-            waiver.when.as_ref().map_or(Ok(Truth::Yes), |when| facts.holds(when, rule, &[]));
-        match applies {
+        match waiver.when.as_ref().map_or(Ok(Truth::Yes), &holds) {
             Ok(Truth::No) => {}
             Err(error) if error.reads_absent() => {}
             _ if origin.layer < rule.origin.layer => {
                 useless = Some(format!("{name} cannot lift a rule of the organisation."))
             }
-            _ if *expires < rules.today => useless = Some(format!("{name} expired on {expires}.")),
+            _ if *expires < today => useless = Some(format!("{name} expired on {expires}.")),
             Err(error) => useless = Some(format!("{name} failed: {error}")),
             Ok(Truth::Unknown) => unknown = true,
             Ok(Truth::Yes) => {
@@ -125,15 +173,28 @@ pub fn reports<'p>(
     verdicts: &Verdicts,
     if_unknown: IfUnknown,
 ) -> Vec<Report<'p>> {
-    let report = |(rule, verdict): &(RuleId, Verdict)| {
+    let one = |Ruling(rule, verdict, message): &Ruling| {
         let rule = rules.find(rule)?;
-        let Kind::Deny(Deny { message, warn_only }) = &rule.kind else { return None };
-        let grave = if *warn_only {
-            (Effect::Warned, Severity::Warning)
-        } else {
-            (Effect::Denied, Severity::Error)
-        };
-        let ((effect, severity), remark) = match (verdict, if_unknown) {
+        let constant = rule
+            .as_deny()
+            .map(|it| Message::public(it.message.render(&Scope::EMPTY, &Scope::EMPTY)));
+        Some(report(rule, verdict, message.clone().or(constant)?, if_unknown))
+    };
+    verdicts.iter().filter_map(one).collect()
+}
+
+pub fn report<'p>(
+    rule: &'p Rule,
+    verdict: &Verdict,
+    message: Message,
+    if_unknown: IfUnknown,
+) -> Report<'p> {
+    let grave = if rule.as_deny().is_some_and(|it| it.warn_only) {
+        (Effect::Warned, Severity::Warning)
+    } else {
+        (Effect::Denied, Severity::Error)
+    };
+    let ((effect, severity), remark) = match (verdict, if_unknown) {
             (Verdict::Holds(remark), _) => (grave, remark.clone()),
             (Verdict::Waived(by), _) => ((Effect::Waived, Severity::Warning), Some(by.clone())),
             (Verdict::Failed(error), _) => {
@@ -153,11 +214,9 @@ pub fn reports<'p>(
                       Write the condition over values that are known before.".into()),
             ),
         };
-        let detail =
-            remark.map_or_else(|| message.clone(), |remark| format!("{message}\n\n{remark}"));
-        Some(Report::new(rule, Some(effect), severity).saying(detail))
-    };
-    verdicts.iter().filter_map(report).collect()
+    let mut report = Report::new(rule, Some(effect), severity);
+    (report.message, report.detail) = (Some(message), remark);
+    report
 }
 
 /// `uncorrected` is the plan before the second stage, and `plain` the one before any.
@@ -171,17 +230,21 @@ pub fn step<'p>(
     use Action::{Create, Delete, Replace, Update};
     let rules = planner.rules;
     let facts = planner.facts(&draft.question.config, uncorrected, &draft.answer, action);
-    let judge_as = |actions: &'static [Action]| judge(rules, &facts, |_| actions);
+    let addresses = match (action, &planner.request.earlier) {
+        (Create, earlier) => earlier.awaits_replacement().then_some(&earlier.addresses[..]),
+        _ => Some(&planner.request.addresses[..]),
+    };
+    let judge_as = |actions: &'static [Action]| judge(rules, &facts, addresses, |_| actions);
     let (verdicts, if_unknown) = match (action, &planner.request.earlier.replacement) {
         // Terraform shows only the errors of a replacement's second call, so the first does the warning.
         (Replace, _) => (
             as_replacement(planner, draft, plain, |rule| {
-                if blocks(rule) { &[Replace, Delete] } else { &[Replace, Delete, Create] }
+                if rule.refuses() { &[Replace, Delete] } else { &[Replace, Delete, Create] }
             }),
             IfUnknown::RefuseReplacement,
         ),
         (Create, Some(Replacement::Judged)) => (
-            judge(rules, &facts, |rule| if blocks(rule) { &[Create] } else { &[] }),
+            judge(rules, &facts, addresses, |rule| if rule.refuses() { &[Create] } else { &[] }),
             IfUnknown::RefuseReplacement,
         ),
         (Create, Some(Replacement::Forced { verdicts: first, .. })) => {
@@ -198,7 +261,7 @@ pub fn step<'p>(
     planner.reports.extend(reports(rules, &verdicts, if_unknown));
     if if_unknown == IfUnknown::WaitForApply {
         planner.pending.verdicts = verdicts;
-        planner.pending.verdicts.retain(|(_, verdict)| *verdict == Verdict::Unknown);
+        planner.pending.verdicts.retain(|Ruling(_, verdict, _)| *verdict == Verdict::Unknown);
     }
     if action == Replace && draft.answer.legacy {
         planner.pending.verdicts = as_update(planner, draft);
@@ -236,7 +299,12 @@ fn as_replacement<'p>(
     let answer =
         Answer { planned: with_values_of(&plain.planned, asked, &places), ..plain.clone() };
     let facts = planner.facts(asked, &answer.planned, &answer, Action::Replace);
-    judge(planner.rules, &Facts { config: written, ..facts }, actions)
+    judge(
+        planner.rules,
+        &Facts { config: written, ..facts },
+        Some(&planner.request.addresses),
+        actions,
+    )
 }
 
 /// The legacy SDK's demand for a replacement comes to nothing at a path that `ignore_changes`
@@ -249,5 +317,5 @@ fn as_update<'p>(planner: &Planner<'_, 'p, impl Provider>, draft: &Draft) -> Ver
     );
     let answer = Answer { planned, ..draft.answer.clone() };
     let facts = planner.facts(&draft.question.config, &answer.planned, &answer, Action::Update);
-    judge(planner.rules, &facts, |_| &[Action::Update])
+    judge(planner.rules, &facts, Some(&planner.request.addresses), |_| &[Action::Update])
 }

@@ -2,6 +2,7 @@
 //! named after it. `plan/mod.rs` puts the steps in order.
 
 pub mod deny;
+pub mod deny_plan;
 pub mod equivalent;
 pub mod fill;
 pub mod own;

@@ -362,6 +362,20 @@ fn adopt_under_ignore_changes_hands_every_key_over() {
 }
 
 #[test]
+fn adopt_under_ignore_changes_takes_no_owners_tag_for_a_default() {
+    tell("elements = [tags]", "
+        apply tags: {a: p}
+        ignore tags
+        live tags: {a: p, x: s}, tags_all: {a: p, x: s}
+        apply tags: {a: p}
+        adopt tags: {a: p}
+        ignore
+        apply tags: {a: p}
+        is tags: {a: p, x: s}
+    ");
+}
+
+#[test]
 fn a_zero_that_a_failed_apply_did_not_unset_is_still_configured() {
     tell("attributes = [enabled]", "
         apply enabled: false

@@ -44,7 +44,7 @@ use crate::policy::{Layer, Policy, Source, compile};
 use crate::value::{Block, Node, Value};
 
 pub fn policy(text: &str) -> Policy {
-    let source = Source { name: "policy.hcl".into(), text: text.into(), layer: Layer::Project };
+    let source = Source::new("policy.hcl", text, Layer::Project);
     compile(&[source]).unwrap_or_else(|problems| panic!("{problems}"))
 }
 

@@ -127,10 +127,10 @@ impl Coordinator {
                 locked(&self.replacements).configured(it.proxy);
                 Ok(())
             }),
-            Message::Creating(it) => it.reply(|it| {
-                locked(&self.warnings).creating();
-                Ok(locked(&self.replacements).add(it.create))
-            }),
+            Message::Creating(it) => it.reply(|it| Ok(locked(&self.replacements).add(it.create))),
+            Message::Tainted(it) => {
+                it.reply(|it| Ok(locked(&self.warnings).take_tainted(&it.type_name)))
+            }
             Message::PlannedReplacements(it) => it.reply(|_| self.planned_replacements()),
         }
     }

@@ -1,9 +1,9 @@
-//! What only the state can tell against a policy.
+//! What only the state can tell against a policy: addresses that cover nothing, and tainted objects.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::addresses::{AddressIndex, Addresses};
-use crate::policy::{Addressed, Mode, Policy, Rule, address_steps, did_you_mean};
+use crate::policy::{Addressed, Policy, address_steps, did_you_mean};
 use crate::report::terminal::say;
 use crate::value::Text;
 
@@ -11,21 +11,17 @@ use crate::value::Text;
 pub struct Warnings {
     /// The patterns of each rule, until they have been held against the state.
     patterns: Vec<Vec<Addressed>>,
-    /// The rules with `on_replace = "keep"`.
-    handing_on: Vec<Rule>,
-    /// For each tainted object that the CLI has loaded, its warning until that is given.
-    tainted: BTreeMap<Text, Option<String>>,
+    /// The type of each tainted object that the CLI has loaded, until a proxy has been told of it.
+    tainted: BTreeMap<Text, Option<Text>>,
+    /// Whether the command can replace an object.
+    replaces: bool,
 }
 
 impl Warnings {
     /// For a command that makes a plan. One that destroys `replaces` nothing.
     pub fn new(policy: &Policy, replaces: bool) -> Self {
-        let hands_on = |rule: &&Rule| rule.hands_on() && rule.mode == Mode::Enforce && replaces;
-        Self {
-            patterns: policy.rules.iter().map(|rule| rule.addresses.clone()).collect(),
-            handing_on: policy.rules.iter().filter(hands_on).cloned().collect(),
-            tainted: BTreeMap::new(),
-        }
+        let patterns = policy.rules.iter().map(|rule| rule.addresses.clone()).collect();
+        Self { patterns, tainted: BTreeMap::new(), replaces }
     }
 
     /// Warns, once, of each rule whose `address` covers nothing. An empty state proves no mistake.
@@ -47,24 +43,19 @@ impl Warnings {
     }
 
     /// The CLI has loaded the object at one of `addresses`, so no `-target` leaves it out.
-    pub fn loaded(&mut self, index: &AddressIndex, type_name: &str, addresses: Addresses) {
-        for address in addresses.into_iter().filter(|address| index.is_tainted(address)) {
-            let covers =
-                |rule: &&Rule| rule.names(type_name) && rule.covers(std::slice::from_ref(&address));
-            let Some(rule) = self.handing_on.iter().find(covers) else { continue };
-            let warning = format!(
-                "warning: {address} is tainted, so the object that replaces it gets the \
-                 configuration as written, and not the values that {} keeps. To keep \
-                 them, `untaint` it and plan with `-replace`",
-                rule.cited()
-            );
-            self.tainted.entry(address).or_insert(Some(warning));
+    pub fn loaded(&mut self, index: &AddressIndex, type_name: &Text, addresses: Addresses) {
+        for address in addresses.into_iter().filter(|it| self.replaces && index.is_tainted(it)) {
+            self.tainted.entry(address).or_insert(Some(type_name.clone()));
         }
     }
 
-    /// A tainted object's replacement is planned as a plain create, which does not say whose it is.
-    pub fn creating(&mut self) {
-        self.tainted.values_mut().filter_map(Option::take).for_each(say);
+    /// The tainted objects of this type that have not been asked for yet.
+    pub fn take_tainted(&mut self, type_name: &str) -> Vec<Text> {
+        let taken = self
+            .tainted
+            .iter_mut()
+            .filter_map(|(address, ty)| ty.take_if(|ty| **ty == *type_name).map(|_| address));
+        taken.cloned().collect()
     }
 }
 

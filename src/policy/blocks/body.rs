@@ -2,9 +2,11 @@
 
 use hcl_edit::expr::{Expression, ObjectKey};
 use hcl_edit::structure::Block;
+use jiff::civil::Date;
 
 use crate::policy::{
-    AddressPattern, Addressed, Arguments, Decode, Expr, Format, MatchBy, Problem, Reader, Spelling,
+    AddressPattern, Addressed, Arguments, Decode, Expr, Format, MatchBy, Mode, Problem, Reader,
+    Spelling,
 };
 use crate::value::{Glob, Pattern};
 
@@ -47,6 +49,20 @@ impl<'a, 'p> Body<'a, 'p> {
 
     pub fn condition(&mut self, name: &str, variables: &[&'static str]) -> Option<Expr> {
         self.reader.condition(self.arguments.get(name)?, variables)
+    }
+
+    pub fn mode(&mut self) -> Mode {
+        if self.is("mode", "audit", "enforce") { Mode::Audit } else { Mode::Enforce }
+    }
+
+    /// `rule`, `expires` and `reason`, which a block needs that makes an exception for a time.
+    pub fn exception(&mut self) -> Option<(String, Date, String)> {
+        for name in ["rule", "expires", "reason"] {
+            self.arguments.require(self.reader, name);
+        }
+        let expires = self.arguments.get("expires").and_then(|given| self.reader.date(given));
+        let (rule, reason) = (self.text("rule"), self.text("reason"));
+        Some((rule?, expires?, reason?))
     }
 
     pub fn paths(&mut self, name: &'static str) -> Option<Vec<Pattern>> {
@@ -108,14 +124,14 @@ impl<'a, 'p> Body<'a, 'p> {
                 let hint = "write one such as \"module.web\" or \"aws_subnet.private\"".to_owned();
                 return reader.refuse(item, "this is not an address", hint);
             }
-            Some(Addressed { pattern, place: reader.place(item) })
+            Some(Addressed { pattern, place: reader.place(item), within: Vec::new() })
         })
     }
 
     /// Notes an error if a block that enforces has an `address`.
     pub fn refuse_address(&mut self) {
         if let Some(given) = self.arguments.get("address") {
-            let message = "enforcement takes no `address`, since a project can change one";
+            let message = "this takes no `address`, since a project can change one";
             let hint = "pick the objects by their values, with `when` on a `deny` or a `waive`";
             self.reader.refuse::<()>(given, message, hint.to_owned());
         }

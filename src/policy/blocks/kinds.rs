@@ -3,7 +3,7 @@
 use hcl_edit::expr::Expression;
 
 use super::body::Body;
-use super::{FIRST_STAGE, LATER_STAGES};
+use super::{A_CHANGE, A_PLAN, FIRST_STAGE, LATER_STAGES};
 use crate::policy::{
     Deny, Equivalent, Expr, Fill, Kind, Normalizers, Own, Problem, Reader, Recompute, Removal,
     Reveal,
@@ -14,8 +14,10 @@ pub struct RuleKind {
     pub name: &'static str,
     pub arguments: &'static [&'static str],
     pub variables: &'static [&'static str],
-    pub read: fn(&mut Body<'_, '_>) -> Kind,
+    pub read: fn(&mut Body<'_, '_>) -> Option<Kind>,
 }
+
+pub const DENY_PLAN: &str = "deny_plan";
 
 pub const RULE_KINDS: &[RuleKind] = &[
     RuleKind {
@@ -31,37 +33,46 @@ pub const RULE_KINDS: &[RuleKind] = &[
             "together",
         ],
         variables: FIRST_STAGE,
-        read: own,
+        read: |body| Some(own(body)),
     },
     RuleKind {
         name: "equivalent",
         arguments: &["attributes", "as", "ignoring", "values", "same", "results", "send"],
         variables: FIRST_STAGE,
-        read: equivalent,
+        read: |body| Some(equivalent(body)),
     },
     RuleKind {
         name: "reveal",
         arguments: &["attributes", "as_action", "always", "on_removal"],
         variables: FIRST_STAGE,
-        read: reveal,
+        read: |body| Some(reveal(body)),
     },
     RuleKind {
         name: "fill",
         arguments: &["attributes", "except", "only_changed", "unless_changed"],
         variables: LATER_STAGES,
-        read: fill,
+        read: |body| Some(fill(body)),
     },
     RuleKind {
         name: "recompute",
         arguments: &["attributes", "on_create"],
         variables: LATER_STAGES,
-        read: recompute,
+        read: |body| Some(recompute(body)),
     },
     RuleKind {
         name: "deny",
         arguments: &["message", "severity"],
-        variables: LATER_STAGES,
-        read: deny,
+        variables: A_CHANGE,
+        read: |body| deny(body, A_CHANGE).map(Kind::Deny),
+    },
+    RuleKind {
+        name: DENY_PLAN,
+        arguments: &["message", "severity"],
+        variables: A_PLAN,
+        read: |body| {
+            body.require(&["when"]);
+            deny(body, A_PLAN).map(Kind::DenyPlan)
+        },
     },
 ];
 
@@ -196,11 +207,8 @@ fn recompute(body: &mut Body<'_, '_>) -> Kind {
     Kind::Recompute(Recompute { attributes: body.attributes(), on_create: body.flag("on_create") })
 }
 
-fn deny(body: &mut Body<'_, '_>) -> Kind {
-    body.require(&["message"]);
-    body.refuse_address();
-    Kind::Deny(Deny {
-        message: body.text("message").unwrap_or_default(),
-        warn_only: body.is("severity", "warning", "error"),
-    })
+fn deny(body: &mut Body<'_, '_>, variables: &[&'static str]) -> Option<Deny> {
+    let warn_only = body.is("severity", "warning", "error");
+    let message = body.arguments.require(body.reader, "message")?;
+    Some(Deny { message: body.reader.template(message, variables)?, warn_only })
 }

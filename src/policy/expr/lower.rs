@@ -6,15 +6,17 @@ use hcl_edit::expr::{
 };
 
 use super::operators::composed;
-use super::tree::{Access, For, Op, Subexpr};
+use super::tree::{Access, For, OBJECTS, Op, Subexpr};
 use super::{Facts, Read, functions};
-use crate::policy::{Normalizers, Problem, Reader, Written, did_you_mean};
+use crate::policy::{CHANGE_FIELDS, Normalizers, Problem, Reader, Written, did_you_mean};
 use crate::value::{Glob, Number, Pattern, Selector, Value};
 
 pub struct Lowering<'a, 'p> {
     pub reader: &'a mut Reader<'p>,
     variables: &'a [&'static str],
     locals: Vec<String>,
+    /// The positions of those that go through `changes`.
+    changes: Vec<usize>,
     is_guarded: bool,
     facts: Facts,
 }
@@ -30,6 +32,7 @@ impl<'a, 'p> Lowering<'a, 'p> {
             reader,
             variables,
             locals: Vec::new(),
+            changes: Vec::new(),
             is_guarded: false,
             facts: Facts::default(),
         };
@@ -109,7 +112,8 @@ impl<'a, 'p> Lowering<'a, 'p> {
             return Some(Op::Local(position));
         }
         if let Some(variable) = self.variables.iter().find(|variable| **variable == name) {
-            self.facts.wholes += usize::from(["prior", "planned"].contains(&name));
+            self.facts.wholes += usize::from(OBJECTS.contains(&name));
+            self.facts.reads_changes |= name == "changes";
             return Some(Op::Variable(variable));
         }
         let hint = match name {
@@ -117,6 +121,14 @@ impl<'a, 'p> Lowering<'a, 'p> {
                 "this argument is a constant: put text in quotes, and write `$${` for `${` in it"
                     .into()
             }
+            _ if !self.variables.contains(&"prior")
+                && CHANGE_FIELDS.contains(&name)
+                && self.variables.contains(&"changes") =>
+            {
+                format!("each of the `changes` has it: `[for change in changes : change.{name}]`")
+            }
+            "changes" => "only `deny_plan` and `waive` see it".into(),
+            "type" => "only `deny` and `waive` see it".into(),
             "planned" | "action" => "only `fill`, `recompute`, `deny` and `waive` see it".into(),
             "old" | "new" => "only `same` sees it".into(),
             "element" => "only `keep_if` sees it".into(),
@@ -133,8 +145,15 @@ impl<'a, 'p> Lowering<'a, 'p> {
     }
 
     fn compared(&mut self, variable: &Subexpr, other: &Subexpr) {
-        if let (Op::Variable("action"), Some(Value::String(text))) = (&variable.op, other.literal())
-        {
+        let is_action = match &variable.op {
+            Op::Variable(name) => *name == "action",
+            Op::Traverse(root, steps) => {
+                matches!((&root.op, steps.as_slice()), (Op::Local(at), [Access::Key(key)])
+                    if self.changes.contains(at) && key.literal().and_then(Value::as_str) == Some("action"))
+            }
+            _ => false,
+        };
+        if let (true, Some(Value::String(text))) = (is_action, other.literal()) {
             self.facts.actions.push((text.to_string(), other.place.clone()));
         }
     }
@@ -149,11 +168,15 @@ impl<'a, 'p> Lowering<'a, 'p> {
         self.locals.extend([key.unwrap_or_default().into(), value.into()]);
         let result = body(self);
         self.locals.truncate(self.locals.len() - 2);
+        self.changes.retain(|at| *at < self.locals.len());
         result
     }
 
     fn for_each(&mut self, each: &ForExpr) -> Op {
         let collection = self.subexpr(&each.intro.collection_expr);
+        if matches!(collection.op, Op::Variable("changes")) {
+            self.changes.push(self.locals.len() + 1);
+        }
         let key = each.intro.key_var.as_ref().map(|name| name.as_str());
         self.binding(key, each.intro.value_var.as_str(), |this| {
             Op::For(Box::new(For {
@@ -191,8 +214,8 @@ impl<'a, 'p> Lowering<'a, 'p> {
             }
         });
         let steps: Vec<Access> = steps.collect();
-        if let Some(name) = root.object() {
-            self.facts.wholes -= usize::from(name != "config");
+        if root.object().is_some() {
+            self.facts.wholes -= 1;
             let pattern = Pattern(steps.iter().map_while(constant_step).collect());
             let path = Written { pattern, place: self.reader.place(source) };
             self.facts.reads.push(Read { path, is_guarded: self.is_guarded });
@@ -207,6 +230,10 @@ impl<'a, 'p> Lowering<'a, 'p> {
         }
         if expands && functions::SPECIAL.contains(&name) {
             return self.reader.refuse(source, format!("`{name}` takes no `...`"), None);
+        }
+        if name == "changed" && self.variables == ["changes", "workspace"] {
+            let hint = "compare a change's `prior` with its `planned`".to_owned();
+            return self.reader.refuse(source, "`changed` is about one object", hint);
         }
         if name == "changed" {
             return self.changed(source, call);

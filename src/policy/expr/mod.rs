@@ -7,6 +7,7 @@ mod eval;
 mod functions;
 mod logic;
 mod lower;
+mod message;
 mod operators;
 mod template;
 mod traverse;
@@ -41,8 +42,9 @@ struct Compiled {
 struct Facts {
     changed: Vec<Written>,
     reads: Vec<Read>,
-    /// How often it uses `prior` or `planned` as a whole.
+    /// How often it uses `prior`, `config` or `planned` as a whole.
     wholes: usize,
+    reads_changes: bool,
     actions: Vec<(String, Place)>,
     texts: Vec<Text>,
 }
@@ -152,6 +154,7 @@ impl Expr {
         facts.changed.extend(more.changed);
         facts.reads.extend(more.reads);
         facts.wholes += more.wholes;
+        facts.reads_changes |= more.reads_changes;
         facts.actions.extend(more.actions);
         facts.texts.extend(more.texts);
         let side =
@@ -196,6 +199,11 @@ impl Expr {
         let written = self.reads().iter().map(|read| &read.path).chain(self.changed());
         let whole = (self.0.facts.wholes > 0).then(|| Pattern(Vec::new()));
         written.map(|path| path.pattern.clone()).chain(whole)
+    }
+
+    /// Whether it is about a whole plan.
+    pub fn reads_changes(&self) -> bool {
+        self.0.facts.reads_changes
     }
 
     /// Every piece of text written in it, the names in its references included.

@@ -1,50 +1,51 @@
 //! What a policy alone shows: blocks that can never act, and blocks that work against each other.
 
+mod exceptions;
 pub mod schemas;
 pub mod types;
 
 use jiff::civil::Date;
 
 use crate::policy::{
-    EvalError, Expr, Fill, Kind, Mode, Origin, Own, Policy, Problem, Rule, Scope, Spelling, Waiver,
-    Written, did_you_mean, may_overlap,
+    CHANGE_FIELDS, EvalError, Expr, Fill, Kind, Mode, Origin, Own, Policy, Problem, Rule, Scope,
+    Spelling, Written, did_you_mean, may_overlap,
 };
 use crate::value::{Glob, NULL, Pattern, Type, Value};
 
 const ACTIONS: [&str; 5] = ["create", "update", "replace", "delete", "none"];
+/// What only a whole plan shows.
+const FORGET: &str = "forget";
 
-/// The conditions that are mistaken whatever the schemas say. A policy with one is not used.
+/// The blocks that are mistaken whatever the schemas say. A policy with one is not used.
 pub fn errors(policy: &Policy) -> impl Iterator<Item = Problem> {
-    futile_conditions(policy).filter(|problem| !problem.is_warning)
+    futile_conditions(policy)
+        .chain(exceptions::misnamed(policy))
+        .filter(|problem| !problem.is_warning)
 }
 
 fn futile_conditions(policy: &Policy) -> impl Iterator<Item = Problem> {
-    let of_rules = policy.rules.iter().filter(|rule| rule.origin.pack.is_none()).flat_map(|rule| {
+    let of_rules = policy.rules.iter().filter(|rule| !rule.origin.is_built_in()).flat_map(|rule| {
         let actions: &[&str] = match &rule.kind {
-            Kind::Deny(_) => &ACTIONS,
+            Kind::Deny(_) | Kind::DenyPlan(_) => &ACTIONS,
             Kind::Recompute(recompute) if recompute.on_create => &["update", "create"],
             _ => &["update"],
         };
         rule.conditions().flat_map(move |condition| futile(condition, actions))
     });
     let of_waivers = policy.waivers.iter().filter_map(|waiver| waiver.when.as_ref());
-    of_rules.chain(of_waivers.flat_map(|when| futile(when, &ACTIONS)))
+    let of_adopts = policy.adopts.iter().filter_map(|adopt| adopt.when.as_ref());
+    of_rules.chain(of_waivers.chain(of_adopts).flat_map(|when| futile(when, &ACTIONS)))
 }
 
 /// `is_whole` says that no block was left out of `policy` for an error.
 pub fn problems(policy: &Policy, is_whole: bool, today: Date) -> Vec<Problem> {
     let mut found: Vec<Problem> = futile_conditions(policy).collect();
-    for rule in policy.rules.iter().filter(|rule| rule.origin.pack.is_none()) {
+    for rule in policy.rules.iter().filter(|rule| !rule.origin.is_built_in()) {
         found.extend(idle(rule));
         found.extend(misses_tainted(policy, rule));
     }
-    for waiver in &policy.waivers {
-        found.extend(lifts_nothing(policy, waiver).filter(|_| is_whole));
-        if waiver.expires < today {
-            let message = format!("this waiver expired on {}", waiver.expires);
-            found.push(Problem::warning(&waiver.origin.place, message).hint("remove or renew it"));
-        }
-    }
+    found.extend(exceptions::misnamed(policy).filter(|_| is_whole));
+    found.extend(exceptions::expired(policy, today));
     found.extend(conflicts(policy));
     found
 }
@@ -57,7 +58,8 @@ fn for_any_object(
     absent: &[&str],
 ) -> Result<Option<bool>, EvalError> {
     let (any, action) = (Value::unknown(Type::Dynamic), Value::from(action));
-    let names = ["prior", "config", "planned", "old", "new", "element", "workspace"];
+    let names =
+        ["prior", "config", "planned", "old", "new", "element", "type", "changes", "workspace"];
     let variables = names.map(|name| (name, if absent.contains(&name) { &NULL } else { &any }));
     let variables = [&variables[..], &[("action", &action)]].concat();
     let changed = |_: &[Pattern]| (!absent.is_empty()).then_some(false);
@@ -73,8 +75,7 @@ fn misses_tainted(policy: &Policy, rule: &Rule) -> Option<Problem> {
         && (when.actions().iter().any(|(name, _)| name == "replace")
             || !may_hold(for_any_object(when, "update", &[])));
     let stops_every_delete = |other: &Rule| {
-        let is_blocking = matches!(&other.kind, Kind::Deny(deny) if !deny.warn_only);
-        (is_blocking && other.mode == Mode::Enforce)
+        other.refuses()
             && rule.resources.iter().all(|glob| other.names(&glob.0))
             && other.when.as_ref().is_none_or(|when| matches!(on_delete(when), Ok(Some(true))))
     };
@@ -92,7 +93,9 @@ fn misses_tainted(policy: &Policy, rule: &Rule) -> Option<Problem> {
 
 /// Why a condition cannot hold for any object under any of `actions`.
 fn futile(condition: &Expr, actions: &[&str]) -> Vec<Problem> {
-    let strays = condition.actions().iter().filter(|(name, _)| !ACTIONS.contains(&name.as_str()));
+    let is_known =
+        |name: &str| ACTIONS.contains(&name) || (name == FORGET && condition.reads_changes());
+    let strays = condition.actions().iter().filter(|(name, _)| !is_known(name));
     let strays: Vec<_> = strays
         .map(|(name, place)| {
             Problem::error(place, format!("`action` is never {name:?}"))
@@ -158,34 +161,22 @@ fn idle(rule: &Rule) -> Vec<Problem> {
                 })
                 .collect()
         }
+        Kind::DenyPlan(deny) => {
+            rule.when.iter().chain([&deny.message]).filter_map(misreads_changes).collect()
+        }
         _ => Vec::new(),
     }
 }
 
-fn lifts_nothing(policy: &Policy, waiver: &Waiver) -> Option<Problem> {
-    let is_deny = |rule: &&Rule| matches!(rule.kind, Kind::Deny(_));
-    let named: Vec<&Rule> =
-        policy.rules.iter().filter(|rule| rule.origin.label == waiver.rule).collect();
-    let label = &waiver.rule;
-    let warn = |why: String| {
-        Problem::warning(&waiver.origin.place, format!("this waiver lifts nothing: {why}"))
-    };
-    if named.iter().any(|rule| is_deny(rule) && rule.origin.layer <= waiver.origin.layer) {
-        None
-    } else if named.iter().any(is_deny) {
-        Some(
-            warn(format!("`{label}` is the organisation's"))
-                .hint("only the organisation's policy can waive it"),
-        )
-    } else if !named.is_empty() {
-        Some(
-            warn(format!("`{label}` is not a `deny`"))
-                .hint("`trueplan run --skip` lifts any project rule for a run"),
-        )
-    } else {
-        let labels = policy.rules.iter().filter(is_deny).map(|rule| rule.origin.label.as_str());
-        Some(warn(format!("there is no rule `{label}`")).hint_if(did_you_mean(label, labels)))
-    }
+/// A warning if `expr` fails whatever a plan's change holds, as on a misspelt field.
+fn misreads_changes(expr: &Expr) -> Option<Problem> {
+    let any = Value::unknown(Type::Dynamic);
+    let changes = Value::tuple([Value::object(CHANGE_FIELDS.map(|name| (name, any.clone())))]);
+    let error = expr
+        .value(&Scope { variables: &[("changes", &changes), ("workspace", &any)], ..Scope::EMPTY })
+        .err()?;
+    let hint = format!("{error}. A change has {}", CHANGE_FIELDS.join(", "));
+    Some(Problem::warning(expr.place(), "this fails for a plan with one change").hint(hint))
 }
 
 /// The types and paths that a block lays claim to.
@@ -204,7 +195,7 @@ impl<'a> Claim<'a> {
     fn lost_to(&self, winner: &Self, outcome: &str) -> Option<Problem> {
         const PATHS: &[&str] = &["attributes", "elements"];
         let share = |a: &Glob| winner.resources.iter().any(|b| a.matches(&b.0) || b.matches(&a.0));
-        let both_packs = self.origin.pack.is_some() && winner.origin.pack.is_some();
+        let both_packs = self.origin.is_built_in() && winner.origin.is_built_in();
         if both_packs || !self.resources.iter().any(share) {
             return None;
         }
@@ -253,7 +244,7 @@ fn conflicts(policy: &Policy) -> Vec<Problem> {
         };
         let is_bound = |rule: &&Rule| {
             let hides = matches!(rule.kind, Kind::Own(_) | Kind::Equivalent(_) | Kind::Fill(_));
-            hides && rule.origin.pack.is_none() && protection.binds(rule)
+            hides && !rule.origin.is_built_in() && protection.binds(rule)
         };
         let bound = policy.rules.iter().filter(is_bound);
         found.extend(bound.filter_map(|rule| {

@@ -45,7 +45,7 @@ fn subjects(policy: &Policy) -> impl Iterator<Item = Subject<'_>> {
         spelling: &protection.spelling,
         rule: None,
     });
-    rules.chain(protections).filter(|subject| subject.origin.pack.is_none())
+    rules.chain(protections).filter(|subject| !subject.origin.is_built_in())
 }
 
 fn types<P: Provider>(providers: &[P]) -> impl Iterator<Item = (&str, &P)> {

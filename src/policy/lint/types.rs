@@ -16,7 +16,7 @@ pub fn named(policy: &Policy) -> impl Iterator<Item = Named<'_>> {
     let rules = policy.rules.iter().map(|rule| (&rule.origin, &rule.resources, &rule.spelling));
     let protections = (policy.protections.iter())
         .map(|protection| (&protection.origin, &protection.resources, &protection.spelling));
-    let blocks = rules.chain(protections).filter(|(origin, ..)| origin.pack.is_none());
+    let blocks = rules.chain(protections).filter(|(origin, ..)| !origin.is_built_in());
     blocks.flat_map(|(origin, globs, spelling)| {
         globs.iter().zip(&spelling.resources).map(move |(glob, place)| Named {
             glob,

@@ -1,7 +1,6 @@
-//! The layer that gives each call a span.
+//! The layer that gives each call a span, but for a validation that finds nothing.
 
 use anyhow::Result;
-use bytes::Bytes;
 use tracing::field::Empty;
 use tracing::{Instrument, Span};
 
@@ -23,28 +22,33 @@ impl Middleware for Trace {
         if self.launch.is_disabled() || call.method == Method::Background {
             return next.send(call).await;
         }
-        let (method, type_name) = (call.method, call.type_name());
-        let span = tracing::info_span!(
-            parent: &self.launch,
-            "rpc",
-            otel.name = call.name(),
-            resource_type = type_name,
-            resource_id = Empty,
-            otel.status_code = Empty,
-        );
-        let reply = next.send(call).instrument(span.clone()).await?;
-        let message = reply.message().ok().flatten();
-        if method.is_unary() && message.as_ref().is_none_or(|message| has_error(method, message)) {
-            span.record("otel.status_code", "error");
-        }
+        let (method, type_name, name) = (call.method, call.type_name(), call.name().to_owned());
+        let new_span = || {
+            tracing::info_span!(
+                parent: &self.launch,
+                "rpc",
+                otel.name = name,
+                resource_type = type_name,
+                resource_id = Empty,
+                address = Empty,
+                twins = Empty,
+                otel.status_code = Empty,
+            )
+        };
+        let is_validation = name.starts_with("Validate") || method == Method::ValidateProvider;
+        let span = (!is_validation).then(new_span);
+        let reply = next.send(call).instrument(span.clone().unwrap_or_else(Span::none)).await?;
+        let found =
+            reply.message().ok().flatten().map(|message| Diagnostic::of_reply(method, &message));
+        let has_failed =
+            method.is_unary() && found.as_ref().is_none_or(|all| Diagnostic::any_error(all));
+        let has_news = has_failed || found.is_some_and(|all| !all.is_empty());
+        let Some(span) = span.or_else(|| has_news.then(new_span)) else { return Ok(reply) };
+        span.record("otel.status_code", has_failed.then_some("error"));
         span.record(
             "resource_id",
             reply.0.extensions().get().and_then(|KnownId(id)| id.as_deref()),
         );
         Ok(reply)
     }
-}
-
-fn has_error(method: Method, reply: &Bytes) -> bool {
-    Diagnostic::any_error(&Diagnostic::of_reply(method, reply))
 }

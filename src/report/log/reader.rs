@@ -6,10 +6,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{Entry, VERSION};
-use crate::report::terminal::{counted, say};
+use crate::report::terminal::counted;
 
 /// The longest line that is read.
 const MAX_LINE_MIB: u64 = 32;
@@ -25,6 +26,14 @@ pub struct Unread {
 
 fn is_zero(count: &usize) -> bool {
     *count == 0
+}
+
+impl std::ops::AddAssign for Unread {
+    fn add_assign(&mut self, more: Self) {
+        self.damaged += more.damaged;
+        self.later_version += more.later_version;
+        self.too_long += more.too_long;
+    }
 }
 
 impl Unread {
@@ -60,21 +69,26 @@ impl LogFile {
         };
         match File::open(&self.path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound && !self.named => {
-                say(format_args!("there is no log at {}", self.path.display()));
                 Ok(Unread::default())
             }
-            file => (file.and_then(|file| read_lines(BufReader::new(file), recent)))
-                .with_context(|| format!("cannot read the log {}", self.path.display())),
+            file => (file
+                .and_then(|file| read_lines(file, |it: &Entry| it.version == VERSION, recent)))
+            .with_context(|| format!("cannot read the log {}", self.path.display())),
         }
     }
 }
 
-fn read_lines(mut log: impl BufRead, mut visit: impl FnMut(Entry)) -> io::Result<Unread> {
+pub fn read_lines<T: DeserializeOwned>(
+    file: File,
+    is_known: impl Fn(&T) -> bool,
+    mut visit: impl FnMut(T),
+) -> io::Result<Unread> {
     #[derive(Deserialize)]
     struct Versioned {
         version: u32,
     }
 
+    let mut log = BufReader::new(file);
     let (mut unread, mut line) = (Unread::default(), Vec::new());
     loop {
         line.clear();
@@ -88,8 +102,8 @@ fn read_lines(mut log: impl BufRead, mut visit: impl FnMut(Entry)) -> io::Result
             continue;
         }
         let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
-        match serde_json::from_slice::<Entry>(line) {
-            Ok(entry) if entry.version == VERSION => visit(entry),
+        match serde_json::from_slice(line) {
+            Ok(read) if is_known(&read) => visit(read),
             _ if line.is_empty() => {}
             _ => match serde_json::from_slice(line) {
                 Ok(Versioned { version }) if version > VERSION => unread.later_version += 1,

@@ -1,28 +1,43 @@
-//! Across runs: the differences that rules keep out of plans, and the rules that never act.
+//! Across runs: what needs attention, the differences that rules keep out of plans, and the rules that never act.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value as Json, json};
 
+use super::attention::{Attention, Concerns};
 use super::item::{Resource, Rewrite, RuleName};
 use super::merged;
-use super::page::Page;
+use super::page::{Page, minute};
 use super::room::{self, Room};
 use super::seen::{Counter, Seen};
-use crate::policy::{Mode, Origin, Policy};
+use crate::policy::{Mode, Origin, Policy, Rule};
+use crate::report::journal::{Event, Line};
 use crate::report::log::{Effect, Entry};
+use crate::report::tag::{FOLDER, Labels, WORKSPACE};
 use crate::report::terminal::counted;
 
-#[derive(Default)]
-pub struct History {
-    pub room: Room,
+pub struct History<'p> {
+    in_force: BTreeMap<RuleName, &'p Rule>,
+    /// A label, the folder or the workspace.
+    by: Option<String>,
+    /// By their value of that. Without one, all is under `None`.
+    groups: BTreeMap<Option<String>, Group>,
     counter: Counter,
+    room: Room,
+    concerns: Concerns,
+    /// For the names of groups, rules and types.
+    names: Room,
+}
+
+#[derive(Default)]
+struct Group {
     whole: Option<Seen>,
+    attention: Attention,
     /// By resource, rule and path.
     hidden: BTreeMap<(Resource, RuleName, Option<String>), Hidden>,
     acted: BTreeMap<RuleName, Seen>,
-    /// The rules in force that have not acted so far.
-    idle: BTreeMap<RuleName, Origin>,
+    /// The resource types that are known to have been planned.
+    planned: BTreeSet<String>,
 }
 
 struct Hidden {
@@ -32,38 +47,87 @@ struct Hidden {
     seen: Seen,
 }
 
-impl History {
-    pub fn new(policy: &Policy) -> Self {
-        let idle = policy.rules.iter().map(|rule| {
+impl<'p> History<'p> {
+    pub fn new(policy: &'p Policy, by: Option<String>) -> Self {
+        let named = policy.rules.iter().map(|rule| {
             let Origin { label, layer, .. } = rule.origin.clone();
-            (RuleName { rule: label, kind: rule.kind.name().into(), layer }, rule.origin.clone())
+            (RuleName { rule: label, kind: rule.kind.name().into(), layer }, rule)
         });
-        Self { idle: idle.collect(), ..Self::default() }
+        let groups = by.is_none().then(|| (None, Group::default())).into_iter().collect();
+        let (counter, room, concerns, names) = Default::default();
+        Self { in_force: named.collect(), by, groups, counter, room, concerns, names }
+    }
+
+    /// The key of the group of a run, which is made if need be. `None` if there is no room for it.
+    fn key(
+        &mut self,
+        [folder, workspace]: [Option<&String>; 2],
+        labels: &Labels,
+    ) -> Option<Option<String>> {
+        let key = self.by.as_deref().and_then(|by| match by {
+            FOLDER => folder.cloned(),
+            WORKSPACE => workspace.cloned(),
+            label => labels.get(label).cloned(),
+        });
+        if !self.groups.contains_key(&key) {
+            self.names.admit(key.as_ref().map_or(0, String::len), None).then_some(())?;
+            self.groups.insert(key.clone(), Group::default());
+        }
+        Some(key)
+    }
+
+    fn plan(&mut self, key: &Option<String>, type_name: Option<&String>) {
+        let is_named = |name: &&String| self.in_force.values().any(|rule| rule.names(name));
+        if let Some(group) = self.groups.get_mut(key)
+            && let Some(name) =
+                type_name.filter(|name| !group.planned.contains(*name)).filter(is_named)
+            && self.names.admit(name.len(), None)
+        {
+            group.planned.insert(name.clone());
+        }
+    }
+
+    pub fn note(&mut self, Line { run, event, .. }: &Line) {
+        if let Event::Planned(type_name) = event
+            && let Some(key) = self.key([Some(&run.folder), Some(&run.workspace)], &run.labels)
+        {
+            self.plan(&key, type_name.as_ref());
+        }
     }
 
     pub fn add(&mut self, entry: &Entry) {
+        let Some(key) = self.key([entry.folder.as_ref(), entry.workspace.as_ref()], &entry.labels)
+        else {
+            return;
+        };
+        self.plan(&key, entry.resource_type.as_ref());
+        let Some(group) = self.groups.get_mut(&key) else { return };
         let unseen = || Seen::new(entry.time);
-        self.counter.add(self.whole.get_or_insert_with(unseen), (), entry);
-        if matches!(entry.effect, Effect::Skipped | Effect::Protected | Effect::Dropped) {
+        self.counter.add(group.whole.get_or_insert_with(unseen), &key, entry);
+        group.attention.add(entry, &mut self.concerns);
+        if matches!(
+            entry.effect,
+            Effect::Skipped | Effect::Protected | Effect::Dropped | Effect::Flagged
+        ) {
             return;
         }
         let (name, size) = (RuleName::of(entry), room::size(entry));
         // A rule in force always has room, so it is never taken for idle.
-        let is_listed = self.idle.remove(&name).is_some() || self.acted.contains_key(&name);
-        if !is_listed && !self.room.admit(name.rule.len() + name.kind.len(), None) {
+        let is_listed = group.acted.contains_key(&name) || self.in_force.contains_key(&name);
+        if !is_listed && !self.names.admit(name.rule.len() + name.kind.len(), None) {
             return;
         }
-        let rule = (&entry.rule, &entry.kind, entry.layer as u8);
-        self.counter.add(self.acted.entry(name.clone()).or_insert_with(unseen), rule, entry);
+        let rule = (&key, &entry.rule, &entry.kind, entry.layer as u8);
+        self.counter.add(group.acted.entry(name.clone()).or_insert_with(unseen), rule, entry);
         if entry.effect != Effect::Kept || entry.mode != Mode::Enforce {
             return;
         }
-        let key = (Resource::of(entry), name, entry.path.clone());
-        if !self.hidden.contains_key(&key) && !self.room.admit(size, None) {
+        let place = (Resource::of(entry), name, entry.path.clone());
+        if !group.hidden.contains_key(&place) && !self.room.admit(size, None) {
             return;
         }
         let first = || Hidden { latest: Rewrite::of(entry), size, seen: unseen() };
-        let hidden = self.hidden.entry(key).or_insert_with(first);
+        let hidden = group.hidden.entry(place).or_insert_with(first);
         if entry.time > hidden.seen.last {
             if !self.room.admit(size, Some(hidden.size)) {
                 return;
@@ -73,49 +137,121 @@ impl History {
         self.counter.add(&mut hidden.seen, (rule, Resource::of(entry), &entry.path), entry);
     }
 
-    pub fn json(&self) -> Json {
-        let hidden =
-            self.hidden.iter().map(|((resource, name, _), Hidden { latest, seen, .. })| {
-                merged([json!(resource), json!(name), json!(latest), json!(seen)])
-            });
-        let acted = self.acted.iter().map(|(name, seen)| merged([json!(name), json!(seen)]));
-        let idle = self.idle.iter().map(|(name, Origin { file, line, pack, .. })| {
-            merged([json!(name), json!({"file": file, "line": line, "pack": pack})])
-        });
-        Json::from_iter([
-            ("period", json!(self.whole)),
-            ("hidden", hidden.collect()),
-            ("acted", acted.collect()),
-            ("never_acted", idle.collect()),
-            ("left_out_lines", self.room.left_out.into()),
-        ])
+    pub fn notices(&self) -> Vec<String> {
+        [self.concerns.notice(), self.names.notice(), self.room.notice()]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
+    /// The rules that had objects of their types to act on. A `deny` that nobody breaks is doing its job.
+    fn idle(&self, group: &Group) -> Vec<(&RuleName, &Origin)> {
+        let is_idle = |(name, rule): &(&RuleName, &&Rule)| {
+            !group.acted.contains_key(name)
+                && rule.as_deny().is_none()
+                && group.planned.iter().any(|it| rule.names(it))
+        };
+        self.in_force.iter().filter(is_idle).map(|(name, rule)| (name, &rule.origin)).collect()
+    }
+
+    pub fn json(&self) -> Json {
+        let of = |group: &Group| {
+            let hidden =
+                group.hidden.iter().map(|((resource, name, _), Hidden { latest, seen, .. })| {
+                    merged([json!(resource), json!(name), json!(latest), json!(seen)])
+                });
+            let acted = group.acted.iter().map(|(name, seen)| merged([json!(name), json!(seen)]));
+            let idle =
+                self.idle(group).into_iter().map(|(name, Origin { file, line, pack, .. })| {
+                    merged([json!(name), json!({"file": file, "line": line, "pack": pack})])
+                });
+            let fields = [
+                ("period", json!(group.whole)),
+                ("hidden", hidden.collect()),
+                ("acted", acted.collect()),
+                ("never_acted", idle.collect()),
+            ];
+            merged([group.attention.json(), Json::from_iter(fields)])
+        };
+        let report = match &self.by {
+            None => merged(self.groups.values().map(of)),
+            Some(by) => {
+                let groups = self
+                    .groups
+                    .iter()
+                    .map(|(value, group)| merged([json!({"value": value}), of(group)]));
+                Json::from_iter([("by", json!(by)), ("groups", groups.collect())])
+            }
+        };
+        let left_out = self.room.left_out + self.concerns.left_out + self.names.left_out;
+        merged([report, json!({"left_out_lines": left_out})])
+    }
+
+    /// All that needs attention comes before any rule, and all rules before any hidden difference, so
+    /// that a page which is cut loses the least.
     pub fn write(&self, page: &mut Page) {
-        match &self.whole {
-            Some(whole) => page.title(&format!("trueplan logged {}", whole.show())),
-            None => page.paragraph(super::NOTHING),
+        let title = |key: &Option<String>, page: &Page| match (&self.by, key) {
+            (None, _) => "trueplan".into(),
+            (Some(by), Some(value)) => {
+                format!("{} {}: trueplan", page.quote(by), page.quote(value))
+            }
+            (Some(by), None) => format!("Without {}: trueplan", page.quote(by)),
+        };
+        let among = |key: &Option<String>, page: &Page| match (self.by.as_deref(), key) {
+            (None | Some(FOLDER | WORKSPACE), _) | (_, None) => String::new(),
+            (Some(by), Some(value)) => format!(" of {} {}", page.quote(by), page.quote(value)),
+        };
+        if self.groups.is_empty() {
+            page.paragraph(super::NOTHING);
         }
-        if !self.acted.is_empty() {
-            page.heading(&format!("{} acted", counted(self.acted.len(), "rule")));
+        for (key, group) in &self.groups {
+            group.attention.write(page, |entry, page| {
+                format!(
+                    "{}{}, last at {}",
+                    Resource::of(entry).place.show(page),
+                    among(key, page),
+                    minute(entry.time)
+                )
+            });
         }
-        for (name, seen) in &self.acted {
+        for (key, group) in &self.groups {
+            match &group.whole {
+                Some(whole) => page.title(&format!("{} logged {}", title(key, page), whole.show())),
+                None => page.title(&format!("{} has logged no rewrites.", title(key, page))),
+            }
+            self.write_rules(page, group);
+        }
+        for (key, group) in &self.groups {
+            let mut above = None;
+            for ((resource, name, _), Hidden { latest, seen, .. }) in &group.hidden {
+                if above.replace(resource) != Some(resource) {
+                    page.heading(&format!(
+                        "Hidden on {}{}{}",
+                        resource.show(page),
+                        resource.place.show(page),
+                        among(key, page)
+                    ));
+                }
+                page.item(0, &latest.show(page));
+                page.item(1, &format!("by {} in {}", name.show(page), seen.show()));
+            }
+        }
+    }
+
+    fn write_rules(&self, page: &mut Page, group: &Group) {
+        if !group.acted.is_empty() {
+            page.heading(&format!("{} acted", counted(group.acted.len(), "rule")));
+        }
+        for (name, seen) in &group.acted {
             page.item(0, &format!("{} in {}", name.show(page), seen.show()));
         }
-        if !self.idle.is_empty() {
-            page.heading(&format!("{} in force never acted", counted(self.idle.len(), "rule")));
+        let idle = self.idle(group);
+        if !idle.is_empty() {
+            page.heading(&format!("{} in force never acted", counted(idle.len(), "rule")));
         }
-        for (name, origin) in &self.idle {
+        for (name, origin) in idle {
             let place = page.quote(&format!("{}:{}", origin.file, origin.line));
             page.item(0, &format!("{} ({place})", name.show(page)));
-        }
-        let mut above = None;
-        for ((resource, name, _), Hidden { latest, seen, .. }) in &self.hidden {
-            if above.replace(resource) != Some(resource) {
-                page.heading(&format!("Hidden on {}", resource.show_among_workspaces(page)));
-            }
-            page.item(0, &latest.show(page));
-            page.item(1, &format!("by {} in {}", name.show(page), seen.show()));
         }
     }
 }

@@ -7,11 +7,30 @@ use crate::policy::{Layer, Mode};
 use crate::report::log::{Effect, Entry};
 use crate::value::Redacted;
 
-/// All `None` for a line about the whole run.
+/// Where a CLI ran.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub struct Place {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub workspace: Option<String>,
+}
+
+impl Place {
+    /// What follows a name. It leaves out the root folder and the workspace `default`.
+    pub fn show(&self, page: &Page) -> String {
+        let folder =
+            self.folder.iter().filter(|it| *it != ".").map(|it| format!(" in {}", page.quote(it)));
+        let workspace = self.workspace.iter().filter(|it| *it != "default");
+        folder.chain(workspace.map(|it| format!(" in the workspace {}", page.quote(it)))).collect()
+    }
+}
+
+/// It has only a place for a line about the whole run.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct Resource {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    workspace: Option<String>,
+    #[serde(flatten)]
+    pub place: Place,
     #[serde(skip_serializing_if = "Option::is_none")]
     address: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -24,7 +43,7 @@ pub struct Resource {
 impl Resource {
     pub fn of(entry: &Entry) -> Self {
         Self {
-            workspace: entry.workspace.clone(),
+            place: Place { folder: entry.folder.clone(), workspace: entry.workspace.clone() },
             address: entry.address.clone(),
             twins: entry.twins.clone(),
             resource_type: entry.resource_type.clone(),
@@ -60,14 +79,6 @@ impl Resource {
             (_, None, _) => "The whole run".into(),
         }
     }
-
-    /// [`Self::show`], with the workspace unless that is `default`.
-    pub fn show_among_workspaces(&self, page: &Page) -> String {
-        match self.workspace.as_ref().filter(|name| *name != "default") {
-            Some(name) => format!("{} in the workspace {}", self.show(page), page.quote(name)),
-            None => self.show(page),
-        }
-    }
 }
 
 /// Labels are unique only within a layer.
@@ -99,13 +110,11 @@ pub struct Rewrite {
     path: Option<String>,
     before: Redacted,
     after: Redacted,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    adopted_by: Option<String>,
 }
 
 impl Rewrite {
-    pub fn is_refusal(&self) -> bool {
-        (self.effect, self.mode) == (Effect::Denied, Mode::Enforce)
-    }
-
     pub fn of(entry: &Entry) -> Self {
         Self {
             effect: entry.effect,
@@ -113,6 +122,7 @@ impl Rewrite {
             path: entry.path.clone(),
             before: entry.before.clone(),
             after: entry.after.clone(),
+            adopted_by: entry.adopted_by.clone(),
         }
     }
 
@@ -120,14 +130,19 @@ impl Rewrite {
         self.with_values(page) + self.audit_note()
     }
 
-    /// [`Self::brief`] and both values, unless neither of them tells anything.
+    /// [`Self::brief`] and those of the values that tell anything.
     pub fn with_values(&self, page: &Page) -> String {
-        let values = [&self.before, &self.after];
-        if values.iter().all(|v| v.json().is_null()) || !values.iter().any(|v| v.is_telling()) {
-            return self.brief(page);
-        }
-        let [before, after] = values.map(|value| page.quote(&value.to_string()));
-        format!("{}: {after} instead of {before}", self.brief(page))
+        let [before, after] =
+            [&self.before, &self.after].map(|value| page.quote(&value.to_string()));
+        let tells = |value: &Redacted| value.is_telling() && !value.json().is_null();
+        let values = match (self.before.is_hidden(), self.after.is_hidden()) {
+            (false, false) if tells(&self.before) || tells(&self.after) => {
+                format!(": {after} instead of {before}")
+            }
+            (true, false) if tells(&self.after) => format!(": {after}"),
+            _ => String::new(),
+        };
+        self.brief(page) + &values
     }
 
     pub fn audit_note(&self) -> &'static str {
@@ -137,6 +152,9 @@ impl Rewrite {
     /// The path, and what was done there.
     pub fn brief(&self, page: &Page) -> String {
         let verb = match self.effect {
+            Effect::Kept | Effect::Clamped if let Some(label) = &self.adopted_by => {
+                &format!("handed to its owner by {}", page.quote(&format!("adopt \"{label}\"")))
+            }
             Effect::Kept => "kept",
             Effect::Clamped => "clamped",
             Effect::Respelled => "respelled",
@@ -154,6 +172,7 @@ impl Rewrite {
             Effect::Protected => "stopped by a protect",
             Effect::Skipped => "skipped",
             Effect::Broken => "contradicted by the apply",
+            Effect::Flagged => "flagged",
         };
         match &self.path {
             Some(path) => format!("{} {verb}", page.quote(path)),

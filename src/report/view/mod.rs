@@ -1,5 +1,6 @@
 //! The rewrite log laid out for a reader: a run as it goes, one that is over, or all of them.
 
+mod attention;
 mod history;
 mod item;
 mod lines;

@@ -1,40 +1,52 @@
 //! One run, by resource and rule.
 
+mod choice;
 mod grouped;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::{Result, ensure};
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
-use super::item::{Resource, Rewrite, RuleName};
+pub use choice::Wanted;
+
+use super::attention::{Attention, Concerns};
+use super::item::{Place, Resource, Rewrite, RuleName};
+use super::merged;
 use super::name::Name;
-use super::page::{Page, minute, printable};
+use super::page::{Page, minute};
 use super::room::{self, Room};
-use crate::report::last_run::Planned;
-use crate::report::log::{Effect, Entry, LogFile, Unread};
-use crate::report::terminal::{counted, say};
+use crate::report::journal::{Event, Line};
+use crate::report::log::{Effect, Entry};
+use crate::report::tag::Labels;
+use crate::report::terminal::counted;
 
 /// The most objects that each get a heading.
 const MAX_SINGLE: usize = 50;
-
-/// Which run to show.
-pub enum Wanted {
-    Id(String),
-    /// The one that wrote last.
-    Last,
-    /// The last in the workspace of this name, which may be one that logged nothing.
-    LastIn(String, Option<Planned>),
-}
+const UNFINISHED: &str = "it was killed, or has not ended yet";
 
 #[derive(Default)]
 pub struct OneRun {
-    pub room: Room,
     about: Option<About>,
+    /// Where each of its CLIs ran.
+    places: BTreeSet<Place>,
+    /// By the id of each CLI's run.
+    failures: BTreeMap<String, Failure>,
+    attention: Attention,
     /// By [`Resource::unique`].
     resources: BTreeMap<Resource, Object>,
+    /// It has logged lines that are no longer there.
+    is_rotated: bool,
+    room: Room,
+    concerns: Concerns,
+}
+
+#[derive(Serialize)]
+struct Failure {
+    #[serde(flatten)]
+    place: Place,
+    message: String,
 }
 
 struct Object {
@@ -52,6 +64,8 @@ struct About {
     policy_digest: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     workspace: Option<String>,
+    #[serde(skip_serializing_if = "Labels::is_empty")]
+    labels: Labels,
 }
 
 /// What one rule did to one resource.
@@ -62,65 +76,47 @@ struct Acts {
     message: Option<String>,
     /// Several for one path and effect only where objects cannot be told apart.
     rewrites: BTreeMap<(Option<String>, Effect), Vec<Rewrite>>,
+    /// The keys of those that open the report, and are not said again.
+    told: BTreeSet<(Option<String>, Effect)>,
 }
 
 impl OneRun {
-    pub fn read(log: &LogFile, wanted: Wanted) -> Result<(Self, Unread)> {
-        let (workspace, quiet) = match wanted {
-            Wanted::Id(id) => return Self::with_id(log, &id),
-            Wanted::Last => (None, None),
-            Wanted::LastIn(workspace, quiet) => (Some(workspace), quiet),
+    fn note(&mut self, Line { time, run, policy_digest, event, .. }: Line) {
+        self.about.get_or_insert_with(|| About {
+            id: run.root_id().into(),
+            time,
+            trace_id: None,
+            policy_digest,
+            workspace: Some(run.workspace.clone()),
+            labels: run.labels.clone(),
+        });
+        let place = Place { folder: Some(run.folder), workspace: Some(run.workspace) };
+        let mut fail = |message| {
+            self.failures.insert(run.run_id.clone(), Failure { place: place.clone(), message })
         };
-        // The lines of parallel runs are mixed, and holding them all could take any memory.
-        let (mut last, mut elsewhere) = (None, None);
-        let unread = log.read(|entry| match (entry.workspace, &workspace) {
-            (Some(theirs), Some(ours)) if theirs != *ours => elsewhere = Some(theirs),
-            _ => last = Some((entry.run_id, entry.time)),
-        })?;
-        let is_later = |run: &Planned| {
-            log.since.is_none_or(|since| run.time >= since)
-                && last.as_ref().is_none_or(|(id, time)| *id != run.run_id && *time < run.time)
-        };
-        if let Some(Planned { run_id: id, time, policy_digest }) = quiet.filter(is_later) {
-            let about = Some(About { id, time, trace_id: None, policy_digest, workspace });
-            return Ok((Self { about, ..Self::default() }, unread));
+        match event {
+            Event::Started => _ = fail(UNFINISHED.into()),
+            Event::Failed(reason) => _ = fail(reason),
+            Event::Succeeded => _ = self.failures.remove(&run.run_id),
+            Event::Planned(_) | Event::Logged => _ = self.places.insert(place),
         }
-        let Some((id, _)) = last else {
-            if let Some(other) = elsewhere.as_deref().map(printable) {
-                say(format_args!(
-                    "the log has only runs of other workspaces. For the last, set TF_WORKSPACE={other}"
-                ));
-            }
-            return Ok((Self::default(), unread));
-        };
-        ensure!(log.path.is_file(), "the last run is read twice, so save the log to a file");
-        Self::with_id(log, &id)
-    }
-
-    fn with_id(log: &LogFile, id: &str) -> Result<(Self, Unread)> {
-        let mut run = Self::default();
-        let unread = log.read(|entry| {
-            if entry.run_id == id {
-                run.add(entry);
-            }
-        })?;
-        ensure!(run.about.is_some(), "{} has no line of the run {id:?}", log.path.display());
-        Ok((run, unread))
     }
 
     /// An apply plans again and logs the same rewrite, which is kept once.
     fn add(&mut self, entry: Entry) {
         let about = self.about.get_or_insert_with(|| About {
-            id: entry.run_id.clone(),
+            id: entry.root_id().into(),
             time: entry.time,
             trace_id: None,
             policy_digest: entry.policy_digest.clone(),
             workspace: entry.workspace.clone(),
+            labels: entry.labels.clone(),
         });
         about.trace_id = about.trace_id.take().or_else(|| entry.trace_id.clone());
 
         let (resource, name) = (Resource::of(&entry), RuleName::of(&entry));
         let (rewrite, key) = (Rewrite::of(&entry), (entry.path.clone(), entry.effect));
+        let is_told = self.attention.add(&entry, &mut self.concerns);
         let unique = resource.unique();
         let alike = (self.resources.get(&unique))
             .and_then(|object| object.rules.get(&name)?.rewrites.get(&key));
@@ -129,6 +125,7 @@ impl OneRun {
         {
             return;
         }
+        self.places.insert(resource.place.clone());
         let object = self.resources.entry(unique);
         let object = object.or_insert_with(|| Object {
             resource,
@@ -141,7 +138,9 @@ impl OneRun {
             reason: entry.reason,
             message: entry.message,
             rewrites: BTreeMap::new(),
+            told: BTreeSet::new(),
         });
+        acts.told.extend(is_told.then(|| key.clone()));
         acts.rewrites.entry(key).or_default().push(rewrite);
     }
 
@@ -151,62 +150,110 @@ impl OneRun {
             let Acts { file, line, reason, message, .. } = acts;
             let more = json!({"file": file, "line": line, "reason": reason, "rewrites": rewrites});
             let message = message.as_ref().map(|message| json!({ "message": message }));
-            super::merged([json!(name), more].into_iter().chain(message))
+            merged([json!(name), more].into_iter().chain(message))
         };
         let resources = self.resources.values().map(|Object { resource, rules, .. }| {
-            super::merged([
-                json!(resource),
-                json!({"rules": Json::from_iter(rules.iter().map(rule))}),
-            ])
+            merged([json!(resource), json!({"rules": Json::from_iter(rules.iter().map(rule))})])
         });
-        Json::from_iter([
+        let fields = [
             ("run", json!(self.about)),
+            ("failures", json!(Vec::from_iter(self.failures.values()))),
+            ("folders", json!(self.places)),
             ("resources", resources.collect()),
-            ("left_out_lines", self.room.left_out.into()),
-        ])
+            ("left_out_lines", (self.room.left_out + self.concerns.left_out).into()),
+        ];
+        merged([self.attention.json(), Json::from_iter(fields)])
+    }
+
+    pub fn notices(&self) -> Vec<String> {
+        let rotated =
+            self.is_rotated.then(|| "What this run logged is no longer in the log.".into());
+        [self.concerns.notice(), self.room.notice(), rotated].into_iter().flatten().collect()
     }
 
     pub fn write(&self, page: &mut Page) {
         let Some(about) = &self.about else { return page.paragraph(super::NOTHING) };
+        let failed = self.failures.values().map(|failure| &failure.place);
+        let places = BTreeSet::from_iter(
+            self.places.iter().chain(failed).chain(self.attention.resources().map(|it| &it.place)),
+        );
+        let at = |place: &Place, page: &Page| {
+            if places.len() > 1 { place.show(page) } else { String::new() }
+        };
+
         let count = counted(self.resources.keys().map(Resource::count).sum(), "resource");
         let what = match self.resources.keys().any(Resource::has_twins) {
+            _ if !self.failures.is_empty() || self.attention.has_refusal() => {
+                "ran a command that failed".into()
+            }
+            _ if self.is_rotated => "ran".into(),
             _ if self.resources.is_empty() && self.room.left_out == 0 => "rewrote nothing".into(),
             true => format!("acted on up to {count}"),
             false => format!("acted on {count}"),
         };
         page.title(&format!("trueplan {what} at {}", minute(about.time)));
-        let is_refused = |object: &&Object| {
-            let mut rewrites =
-                object.rules.values().flat_map(|acts| acts.rewrites.values().flatten());
-            rewrites.any(Rewrite::is_refusal)
-        };
-        if let refused @ 1.. = self.resources.values().filter(is_refused).count() {
+        for Failure { place, message } in self.failures.values() {
             page.item(
                 0,
-                &format!("the run failed: a `deny` refused {}", counted(refused, "change")),
+                &format!("the run failed{}, so this report may not be whole:", at(place, page)),
             );
+            page.quoted_lines(1, message);
         }
-        if let Some(workspace) = &about.workspace {
-            page.item(0, &format!("workspace {}", page.quote(workspace)));
+        self.attention.write(page, |entry, page| at(&Resource::of(entry).place, page));
+        if self.attention.resources().next().is_some() {
+            page.heading("The run");
         }
-        page.item(0, &format!("run {}", page.quote(&about.id)));
-        if let Some(trace) = &about.trace_id {
-            page.item(0, &format!("trace {}", page.quote(trace)));
+        self.write_about(page, about);
+
+        let untold = Vec::from_iter(
+            self.resources
+                .values()
+                .filter(|it| it.rules.values().any(|acts| acts.untold().next().is_some())),
+        );
+        let is_large = untold.iter().filter(|it| it.resource.count() > 0).count() > MAX_SINGLE;
+        for objects in untold.chunk_by(|a, b| a.resource.place == b.resource.place) {
+            let place = objects.first().map(|it| at(&it.resource.place, page)).unwrap_or_default();
+            let (grouped, single): (Vec<_>, Vec<_>) =
+                objects.iter().partition(|it| is_large && it.resource.count() > 0);
+            single.into_iter().for_each(|object: &Object| object.write(page, &place));
+            grouped::write(page, &grouped, &place);
         }
-        let is_large = self.resources.keys().filter(|it| it.count() > 0).count() > MAX_SINGLE;
-        let (grouped, single): (Vec<_>, Vec<_>) =
-            self.resources.values().partition(|object| is_large && object.resource.count() > 0);
-        for Object { resource, rules, .. } in single {
-            page.heading(&resource.show(page));
-            for (name, acts) in rules {
-                page.item(0, &acts.title(name, page));
-                for rewrite in acts.rewrites.values().flatten() {
-                    page.item(1, &rewrite.show(page));
-                }
-                acts.write_message(page, 1);
-            }
+    }
+
+    fn write_about(&self, page: &mut Page, about: &About) {
+        let folders =
+            BTreeSet::from_iter(self.places.iter().filter_map(|place| place.folder.as_ref()));
+        let folders = Vec::from_iter(folders.into_iter().map(|folder| page.quote(folder)));
+        match folders.as_slice() {
+            [] => {}
+            [only] if *only == page.quote(".") => {}
+            [only] => page.item(0, &format!("folder {only}")),
+            all => page.item(0, &format!("{} folders: {}", all.len(), all.join(", "))),
         }
-        grouped::write(page, &grouped);
+        let is_everywhere =
+            |name: &&String| self.places.iter().all(|it| it.workspace.as_ref() == Some(name));
+        let workspace =
+            about.workspace.as_ref().filter(is_everywhere).map(|name| ("workspace".into(), name));
+        let labels = about.labels.iter().map(|(name, value)| (page.quote(name), value));
+        let ids = [("run".into(), &about.id)]
+            .into_iter()
+            .chain(about.trace_id.iter().map(|id| ("trace".into(), id)));
+        for (name, value) in
+            Vec::<(String, _)>::from_iter(workspace.into_iter().chain(labels).chain(ids))
+        {
+            page.item(0, &format!("{name} {}", page.quote(value)));
+        }
+    }
+}
+
+impl Object {
+    fn write(&self, page: &mut Page, place: &str) {
+        page.heading(&(self.resource.show(page) + place));
+        for (name, acts) in self.rules.iter().filter(|(_, acts)| acts.untold().next().is_some()) {
+            page.item(0, &acts.title(name, page));
+            acts.untold().for_each(|rewrite| page.item(1, &rewrite.show(page)));
+            page.quoted_lines(1, acts.message.as_deref().unwrap_or_default());
+        }
     }
 }
 
@@ -217,10 +264,7 @@ impl Acts {
         format!("{} ({place}){}", name.show(page), reason.unwrap_or_default())
     }
 
-    fn write_message(&self, page: &mut Page, depth: usize) {
-        let message = self.message.iter().flat_map(|message| message.lines());
-        for line in message.map(str::trim).filter(|line| !line.is_empty()) {
-            page.item(depth, &page.quote(line));
-        }
+    fn untold(&self) -> impl Iterator<Item = &Rewrite> {
+        self.rewrites.iter().filter(|(key, _)| !self.told.contains(key)).flat_map(|(_, all)| all)
     }
 }

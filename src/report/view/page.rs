@@ -31,22 +31,26 @@ impl Page {
         if !self.markdown {
             return text;
         }
-        let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+        let longest = longest_backticks(&text);
         let fence = "`".repeat(longest + 1);
         let pad = if longest > 0 || text.is_empty() { " " } else { "" };
         format!("{fence}{pad}{text}{pad}{fence}")
     }
 
     pub fn title(&mut self, title: &str) {
-        self.block(if self.markdown { "### " } else { "" }, title);
+        self.head("### ", title);
     }
 
     pub fn heading(&mut self, heading: &str) {
+        self.head("#### ", heading);
+    }
+
+    fn head(&mut self, marker: &str, heading: &str) {
         if self.is_full(heading) {
             // Or its items would stand under the heading before it.
             self.cut += 1;
         } else {
-            self.block(if self.markdown { "#### " } else { "" }, heading);
+            self.block(if self.markdown { marker } else { "" }, heading);
         }
     }
 
@@ -62,6 +66,26 @@ impl Page {
         }
         let bullet = if self.markdown { "- " } else { "  " };
         _ = writeln!(self.text, "{}{bullet}{item}", "  ".repeat(depth));
+    }
+
+    /// Text from the log or a policy, as an item for each of its lines.
+    pub fn quoted_lines(&mut self, depth: usize, text: &str) {
+        for line in text.lines().map(str::trim).filter(|line| !line.is_empty()) {
+            self.item(depth, &self.quote(line));
+        }
+    }
+
+    /// Lines of HCL, to be copied as they are.
+    pub fn code(&mut self, depth: usize, text: &str) {
+        let (margin, lines) = ("  ".repeat(depth + 1), Vec::from_iter(text.lines().map(printable)));
+        let fence = self.markdown.then(|| "`".repeat(longest_backticks(text).max(2) + 1));
+        if self.is_full(&lines.concat()) {
+            self.cut += lines.len();
+            return;
+        }
+        for line in fence.iter().chain(&lines).chain(&fence) {
+            _ = writeln!(self.text, "{margin}{line}");
+        }
     }
 
     pub fn finish(mut self) -> String {
@@ -80,6 +104,10 @@ impl Page {
     fn is_full(&self, next: &str) -> bool {
         self.markdown && (self.cut > 0 || self.text.len() + next.len() > MARKDOWN_BYTES)
     }
+}
+
+fn longest_backticks(text: &str) -> usize {
+    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
 }
 
 /// Spells out line breaks, terminal escapes and the characters that reorder text, as JSON does.

@@ -5,25 +5,24 @@ use serde_json::Value as Json;
 use crate::report::log::Entry;
 use crate::report::terminal::counted;
 
-const MAX_ITEMS: usize = 25_000;
-/// For the text and the values of all items. Printing takes several times as much.
-const MAX_BYTES: usize = 24 << 20;
+/// For the text and the values of an item, on average. Printing takes several times as much.
+const BYTES_AN_ITEM: usize = 1000;
 
 #[derive(Default)]
-pub struct Room {
+pub struct Room<const MAX_ITEMS: usize = 25_000> {
     items: usize,
     bytes: usize,
     /// The lines of the log that there was no room for.
     pub left_out: usize,
 }
 
-impl Room {
+impl<const MAX_ITEMS: usize> Room<MAX_ITEMS> {
     /// Makes room for an item of this [`size`], in place of an `old` one if given, or else counts
     /// its line as left out.
     pub fn admit(&mut self, size: usize, old: Option<usize>) -> bool {
         let items = self.items + usize::from(old.is_none());
         let bytes = self.bytes + size - old.unwrap_or(0);
-        let fits = items <= MAX_ITEMS && bytes <= MAX_BYTES;
+        let fits = items <= MAX_ITEMS && bytes <= MAX_ITEMS * BYTES_AN_ITEM;
         if fits {
             (self.items, self.bytes) = (items, bytes);
         } else {
@@ -47,8 +46,19 @@ impl Room {
 /// About how many bytes a report needs for what it keeps of `entry`.
 pub fn size(entry: &Entry) -> usize {
     let Entry { provider, resource_type, resource_id, path, reason, rule, kind, file, .. } = entry;
-    let Entry { workspace, address, twins, message, .. } = entry;
-    let texts = [workspace, address, provider, resource_type, resource_id, path, reason, message];
+    let Entry { folder, workspace, address, twins, message, attention, .. } = entry;
+    let texts = [
+        folder,
+        workspace,
+        address,
+        provider,
+        resource_type,
+        resource_id,
+        path,
+        reason,
+        message,
+        attention,
+    ];
     let texts = texts.into_iter().flatten().chain(twins);
     let texts: usize = texts.chain([rule, kind, file]).map(String::len).sum();
     texts + value_size(entry.before.json()) + value_size(entry.after.json())

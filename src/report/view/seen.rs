@@ -47,7 +47,7 @@ impl Counter {
         if self.recent.len() >= REMEMBERED {
             self.earlier = std::mem::take(&mut self.recent);
         }
-        let pair = self.hasher.hash_one((subject, &entry.run_id));
+        let pair = self.hasher.hash_one((subject, entry.root_id()));
         seen.runs += usize::from(self.recent.insert(pair) && !self.earlier.contains(&pair));
         (seen.first, seen.last) = (seen.first.min(entry.time), seen.last.max(entry.time));
     }

@@ -5,6 +5,7 @@
 
 mod file;
 pub mod ignore_changes;
+pub mod moves;
 mod nodes;
 mod outline;
 pub mod reactions;

@@ -2,19 +2,19 @@
 
 pub mod unread;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
-use super::bundle;
+use super::{bundle, terragrunt};
 use crate::os::{environment, files};
-use crate::policy::{File, Layer, Problems, Reader, Source};
+use crate::policy::{File, Layer, Problems, Reader, Source, UsedBy, used_folders};
 
 /// The part of the organisation layer that no environment variable can move.
 pub const SYSTEM_FOLDER: &str = "/etc/trueplan";
 
-const PROJECT_FOLDER: &str = ".trueplan";
+pub const PROJECT_FOLDER: &str = ".trueplan";
 
 /// `given` (from `--policy`), or else what `TRUEPLAN_POLICY` names.
 pub fn named(given: &[PathBuf]) -> Vec<PathBuf> {
@@ -58,7 +58,11 @@ pub fn organisation(folder: &Path) -> Result<Vec<Source>> {
 /// Adds those of `more` whose text their layer does not have yet.
 pub fn add_new(all: &mut Vec<Source>, more: Vec<Source>) {
     for source in more {
-        if !all.iter().any(|other| other.layer == source.layer && other.text == source.text) {
+        let is_same = |other: &Source| {
+            (other.layer, &other.text, &other.used_by)
+                == (source.layer, &source.text, &source.used_by)
+        };
+        if !all.iter().any(is_same) {
             all.push(source);
         }
     }
@@ -129,21 +133,44 @@ fn sources(mut paths: Vec<PathBuf>, layer: Layer) -> Result<Vec<Source>> {
     let mut seen = HashSet::new();
     paths.retain(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())));
     let here = std::env::current_dir().unwrap_or_default();
-    let source = |path: PathBuf| {
+    let source = |path: &Path| -> Result<Source> {
         // The organisation's files have one name, wherever the run starts.
         let short = path.strip_prefix(&here).ok().filter(|_| layer == Layer::Project);
-        let name = short.unwrap_or(&path).display().to_string();
-        Ok(Source { name, text: files::read_text(&path)?, layer })
+        Ok(Source::new(short.unwrap_or(path).display().to_string(), files::read_text(path)?, layer))
     };
-    paths.into_iter().map(source).collect()
+    let mut all = Vec::new();
+    for path in paths {
+        let using = source(&path)?;
+        for (label, place) in BTreeMap::from_iter(used_folders(&using)) {
+            let folder = path.parent().unwrap_or(&path).join(&label);
+            let listed = folder.canonicalize().map_err(Into::into).and_then(|it| policy_files(&it));
+            let shared = listed
+                .with_context(|| format!("{place}: cannot use the folder {}", folder.display()))?;
+            ensure!(
+                !shared.is_empty(),
+                "{place}: the folder {} holds no *.hcl file with rules",
+                folder.display()
+            );
+            for file in shared {
+                let used_by = Some(UsedBy { file: using.name.clone(), label: label.clone() });
+                all.push(Source { used_by, ..source(&file)? });
+            }
+        }
+        all.push(using);
+    }
+    Ok(all)
+}
+
+/// The root of the repository that `folder` is in.
+pub fn repository_root(folder: &Path) -> Option<&Path> {
+    up_to_repository_root(folder).pop().filter(|top| is_repository_root(top))
 }
 
 /// `folder` and its parents as far as the repository's root. Outside a repository it is `folder`
 /// alone, so that nobody can plant a policy in a shared parent such as `/tmp`.
 fn up_to_repository_root(folder: &Path) -> Vec<&Path> {
     // Terragrunt runs in a download below the unit, which may be a checkout of someone's module.
-    let cache = folder.ancestors().filter(|path| path.ends_with(".terragrunt-cache")).last();
-    let start = cache.and_then(Path::parent).unwrap_or(folder);
+    let start = terragrunt::unit_of(folder).unwrap_or(folder);
     let height = start.ancestors().position(is_repository_root).unwrap_or(0);
     start.ancestors().take(height + 1).collect()
 }

@@ -23,7 +23,7 @@ fn a_cure_names_each_place_and_no_key_or_value() {
 "#
     );
     let text = cured(thing("?", "5m"), thing("a", "300s")).unwrap();
-    assert!(compile(&[Source { name: "cure".into(), text, layer: Layer::Project }]).is_ok());
+    assert!(compile(&[Source::new("cure", text, Layer::Project)]).is_ok());
     let rules = |a, b| json!({"rule": [{"name": a}, {"name": b}]});
     assert!(cured(rules("a", "b"), rules("b", "a")).unwrap().contains("[rule]"));
 }

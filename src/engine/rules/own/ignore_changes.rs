@@ -40,7 +40,7 @@ pub fn warn_of_doubt<'p>(planner: &mut Planner<'_, 'p, impl Provider>, action: A
             let detail = format!(
                 "{IN_DOUBT} Until then, an edit of {pattern} that changes nothing live is not recorded."
             );
-            planner.reports.push(Report::warning(rule, detail));
+            planner.reports.push(Report::notice(rule, detail));
         }
     } else if action == Action::Replace
         && known
@@ -49,7 +49,7 @@ pub fn warn_of_doubt<'p>(planner: &mut Planner<'_, 'p, impl Provider>, action: A
         let denies = rules.rules.iter().filter(|rule| matches!(rule.kind, Kind::Deny(_)));
         let detail =
             format!("{IN_DOUBT} Until then, what the replacing object gets there is not known.");
-        planner.reports.extend(denies.map(|rule| Report::warning(rule, &detail)));
+        planner.reports.extend(denies.map(|rule| Report::notice(rule, &detail)));
     }
 }
 
@@ -82,12 +82,11 @@ pub fn look_behind<'p>(planner: &mut Planner<'_, 'p, impl Provider>) {
     let is_ignored =
         |place: &Position| ignored.iter().any(|at| at.starts_with(place) || place.starts_with(at));
     for stop in stops.into_vec().into_iter().filter(|stop| is_ignored(&stop.place)) {
-        let detail = match stop.obstacle {
-            Obstacle::Edit => SWALLOWED,
-            Obstacle::InferredEdit => HANDED,
+        let mut report = match stop.obstacle {
+            Obstacle::Edit => Report::warning(stop.rule, SWALLOWED),
+            Obstacle::InferredEdit => Report::notice(stop.rule, HANDED),
             _ => continue,
         };
-        let mut report = Report::warning(stop.rule, detail);
         let path: Vec<Step> = stop.place.iter().map(Step::from).collect();
         report.path = Some(report.show_path(schema, &path));
         planner.reports.push(report);

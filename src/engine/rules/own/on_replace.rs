@@ -14,7 +14,7 @@ use crate::engine::record::OwnedPath;
 use crate::engine::report::{Effect, Report, Severity};
 use crate::engine::selection::Rules;
 use crate::engine::{Provider, Question};
-use crate::policy::{Kind, Mode, Rule};
+use crate::policy::{Kind, Rule};
 use crate::value::{Position, Redacted, Strings, Value};
 
 /// The plan of the old object under the rules that hand values on, for the new one's configuration.
@@ -96,13 +96,14 @@ pub async fn gives_the_same(
     provider: &mut impl Provider,
 ) -> bool {
     let request = Request::new(Value::null(), config.clone());
-    let enforced = rules.rules.iter().copied().filter(|rule| rule.mode == Mode::Enforce).collect();
+    let enforced = rules.enforced().collect();
     let (mut planner, mut asked) = (Planner::new(rules, &request, provider, enforced), Vec::new());
     for predecessor in predecessors {
         let inheritance = inheritance_from(&mut planner, predecessor, config).await;
         asked.push(inheritance.map(|it| it.draft.question.config));
     }
-    matches!(asked.as_slice(), [Some(then), Some(now)] if then == now) && !is_open(rules, config)
+    matches!(asked.as_slice(), [Some(then), Some(now)] if then == now && !is_open(rules, then))
+        && !is_open(rules, config)
 }
 
 /// Whether an unknown in `config` leaves open what is handed on.

@@ -46,7 +46,7 @@ pub fn acts<'p, P>(planner: &mut Planner<'_, 'p, P>, rule: &'p Rule) -> Truth {
             let places = schema.attributes.keys().filter(|name| path.reaches(name));
             let claim = |name| Claim { place: vec![Slot::Field(name)], intent: Intent::Keep };
             planner.doubts.extend(
-                places.cloned().map(|name| (claim(name), Report::unrecorded(rule, &reason))),
+                places.cloned().map(|name| (claim(name), Report::unrecorded(rule, &reason, true))),
             );
         }
         return Truth::No;
@@ -62,7 +62,10 @@ pub fn parted<'p>(reports: &[Report<'p>]) -> Option<(&'p Rule, Vec<Report<'p>>)>
             && report.effect != Some(Effect::Lost)
             && report.path.is_some()
     };
+    // What is left to the apply is judged there.
+    let is_kept =
+        |it: &Report<'_>| it.severity == Severity::Note && it.effect != Some(Effect::Undecided);
     let rule = (reports.iter().filter(is_left).map(|report| report.rule))
-        .find(|rule| rule.is_together() && of(rule).any(|it| it.severity == Severity::Note))?;
+        .find(|rule| rule.is_together() && of(rule).any(is_kept))?;
     Some((rule, of(rule).filter(is_left).cloned().chain([Report::warning(rule, PARTED)]).collect()))
 }

@@ -25,7 +25,7 @@ fn compiled(kind: Kind, policy: Policy) -> &'static Compiled {
     type Cache = HashMap<(Subject, bool, Option<Format>, Policy), &'static Compiled>;
     thread_local!(static CACHE: RefCell<Cache> = RefCell::default());
     let make = || {
-        let source = |layer, text| Source { name: format!("{layer:?}.hcl"), text, layer };
+        let source = |layer, text| Source::new(format!("{layer:?}.hcl"), text, layer);
         let sources = [
             source(Layer::Project, policy.project(kind)),
             source(Layer::Organisation, policy.organisation(kind)),

@@ -10,6 +10,8 @@ mod text;
 
 use std::ops::RangeInclusive;
 
+pub use encoding::to_json;
+
 use super::Fault;
 use super::budget::Budget;
 use super::operators::{self, composed, required, unknown};

@@ -5,6 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use anyhow::{Result, bail};
 use bigdecimal::ToPrimitive;
+use tracing::Span;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::launch::channel::{
@@ -79,12 +80,19 @@ impl Locator {
         self.ask(Imported { signature: signed(covered, stub) }).await
     }
 
-    /// None if they are not known, and several if the object has twins.
+    /// None if they are not known, and several if the object has twins. The call's span gets them too.
     pub async fn addresses(&self, covered: &Covered, prior: &Value) -> Result<Vec<Text>> {
         if prior.is_null() || !self.is_on() {
             return Ok(Vec::new());
         }
-        self.ask(AddressesOf { signature: signed(covered, prior) }).await
+        let addresses = self.ask(AddressesOf { signature: signed(covered, prior) }).await?;
+        if !addresses.is_empty() {
+            Span::current().record(
+                if addresses.len() == 1 { "address" } else { "twins" },
+                addresses.join(", "),
+            );
+        }
+        Ok(addresses)
     }
 
     /// The top-level attributes that the state marks as sensitive. `None` if that is not known.

@@ -31,6 +31,7 @@ impl Locate {
         [request, reply]: [&Bytes; 2],
     ) -> Result<()> {
         let value = |field| Encoded::value(field, &covered.rules.ty);
+        let is_traced = !tracing::Span::current().is_disabled();
         match method {
             Method::Import => {
                 let objects = decode::<ImportReply>(reply)?.objects;
@@ -42,6 +43,9 @@ impl Locate {
             Method::Read => {
                 let (stored, read) =
                     (decode::<ReadRequest>(request)?.stored, decode::<ReadReply>(reply)?);
+                if is_traced {
+                    self.locator.addresses(covered, &value(&stored)?).await?;
+                }
                 if stored == read.prior || !read.is_sound() {
                     return Ok(());
                 }
@@ -57,6 +61,9 @@ impl Locate {
                 };
                 let (json, loaded) = (stored.unwrap_or_default().json, decode::<LoadReply>(reply)?);
                 self.locator.loaded(&stored_type, &json, covered, &value(&loaded.state)?);
+                if is_traced {
+                    self.locator.addresses(covered, &value(&loaded.state)?).await?;
+                }
                 Ok(())
             }
         }

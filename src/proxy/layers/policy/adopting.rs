@@ -29,7 +29,7 @@ impl PolicyLayer {
     ) -> Result<()> {
         let (rules, key) = (&covered.rules, key(&covered.name, &given.prior));
         // Objects with one key must get one salt, or their records could not be compared.
-        request.salt = Salt::derived(&[&self.run.id, &key]);
+        request.salt = Salt::derived(&[&self.run.tag.run_id, &key]);
         if !rules.looks_back_at(&request.addresses)
             || request.prior.is_null()
             || request.config.is_null()

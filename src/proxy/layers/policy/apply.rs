@@ -73,6 +73,9 @@ impl PolicyLayer {
         if let Some(covered) = covered.filter(is_concerned) {
             let prior = Encoded::value(&request.prior, &covered.rules.ty)?;
             let addresses = self.locator.addresses(covered, &prior).await?;
+            if Encoded::is_null(&request.planned) {
+                private.pending.addresses = addresses.clone();
+            }
             let mut target =
                 Target { covered, addresses, asker: self.asker(covered, &request, next)? };
             let (prepared, splice) = prepare(&mut target, &request, prior, &private).await?;
@@ -201,7 +204,7 @@ impl PolicyLayer {
         let subject =
             Subject { rpc: call.name(), resource_type: &covered.name, resource_id, addresses };
         diagnostics.extend(self.reporter.diagnostics(&subject, &reports));
-        self.reporter.record(&subject, &reports)
+        self.reporter.record(Some(&subject), &reports)
     }
 }
 

@@ -3,6 +3,7 @@
 mod adopting;
 mod apply;
 mod asker;
+mod attention;
 mod plan;
 mod probe;
 mod read;
@@ -14,7 +15,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 use tokio::sync::OnceCell;
 
 use crate::engine::{Ignorable, Predecessor, Salt, Validated};
@@ -22,22 +23,19 @@ use crate::launch::catch_up::Waiting;
 use crate::launch::{Run, Task};
 use crate::plugin::Method;
 use crate::plugin::grpc::{Call, Reply};
-use crate::plugin::messages::diagnostic::Level;
 use crate::plugin::messages::{Diagnostic, Encoded, ObjectRequest, decode, is_too_deep};
 use crate::plugin::private::may_hold_share;
-use crate::plugin::wire::Splice;
 use crate::policy::{Policy, address_steps};
 use crate::proxy::covered::{Covered, CoveredTypes};
-use crate::proxy::layers::errors::add_diagnostics;
 use crate::proxy::layers::locate::Locator;
 use crate::proxy::observe::Seen;
 use crate::proxy::parent::Parent;
 use crate::proxy::schemas::Catalog;
 use crate::proxy::stack::{Middleware, Stack};
 use crate::report::Reporter;
-use crate::value::{MAX_DEPTH, Text, Value};
+use crate::value::{Text, Value};
 use crate::workspace::configuration::sources::Source;
-use record_only::SavedCarriers;
+use record_only::SavedChoices;
 
 const MINIMAL_REFRESH: &str = "minimal-refresh";
 
@@ -68,7 +66,7 @@ pub struct PolicyLayer {
     /// By type, blocks and attribute.
     sources: RefCell<HashMap<String, Source>>,
     predecessors: OnceCell<Vec<Predecessor>>,
-    saved_carriers: std::cell::OnceCell<SavedCarriers>,
+    saved_choices: std::cell::OnceCell<SavedChoices>,
 }
 
 impl PolicyLayer {
@@ -82,7 +80,7 @@ impl PolicyLayer {
         parent: Rc<Parent>,
     ) -> Self {
         Self {
-            waiting: Waiting::of(&parent.working_folder, &run.workspace),
+            waiting: Waiting::of(&parent.working_folder, &run.tag.workspace),
             parent,
             policy,
             run,
@@ -96,7 +94,7 @@ impl PolicyLayer {
             refreshed: Seen::default(),
             sources: RefCell::default(),
             predecessors: OnceCell::new(),
-            saved_carriers: Default::default(),
+            saved_choices: Default::default(),
         }
     }
 
@@ -113,8 +111,23 @@ impl PolicyLayer {
             || self.parent.is_on(MINIMAL_REFRESH)
     }
 
+    /// Fails where a `deny_plan` would be passed by, since only a run can judge a saved plan.
+    fn require_judge(&self) -> Result<()> {
+        match self.policy.plan_denies().find(|rule| rule.refuses()) {
+            Some(rule) if !self.run.is_coordinated => bail!(
+                "{} must judge the whole plan, which trueplan cannot do under plain overrides. Start the CLI with \
+                 `trueplan run --` in front of it, or through a shim",
+                rule.cited()
+            ),
+            _ => Ok(()),
+        }
+    }
+
     async fn about_object(&self, call: Call, next: &Stack) -> Result<Reply> {
         let covered = self.types.of(&call).await?;
+        if call.method == Method::Plan && self.run.task == Task::Proxy {
+            self.reporter.note_plan(covered.as_ref().map(|it| &*it.name));
+        }
         if covered.is_none() && !may_hold_share(&call.message()?) {
             return next.send(call).await;
         }
@@ -125,8 +138,9 @@ impl PolicyLayer {
         };
         match self.by_method(call.with(call.message()?), Some(covered), next).await {
             Err(error) if is_too_deep(&error) && !covered.rules.needs(|it| it.deletes) => {
-                let (method, reply) = (call.method, self.by_method(call, None, next).await?);
-                with_warning(reply, method, too_deep(covered))
+                let (is_plan, rpc) = (call.method == Method::Plan, call.name().to_owned());
+                let reply = self.by_method(call, None, next).await?;
+                if is_plan { self.with_depth_warning(covered, &rpc, reply) } else { Ok(reply) }
             }
             reply => reply,
         }
@@ -167,8 +181,8 @@ impl PolicyLayer {
 
 impl Middleware for PolicyLayer {
     async fn handle(&self, call: Call, next: &Stack) -> Result<Reply> {
-        if call.method == Method::Plan && self.run.task == Task::Proxy {
-            self.reporter.note_plan();
+        if matches!(call.method, Method::Plan | Method::Apply) {
+            self.require_judge()?;
         }
         match call.method {
             Method::Configure => {
@@ -186,20 +200,6 @@ impl Middleware for PolicyLayer {
             _ => next.send(call).await,
         }
     }
-}
-
-fn too_deep(Covered { name, .. }: &Covered) -> Diagnostic {
-    let detail = format!(
-        "An object of the type {name} is nested more than {MAX_DEPTH} levels deep, so its plan is the provider's own."
-    );
-    Diagnostic::new(Level::Warning, "trueplan: no rule was applied to an object".into(), detail)
-}
-
-fn with_warning(reply: Reply, method: Method, warning: Diagnostic) -> Result<Reply> {
-    let (Some(message), Method::Plan) = (reply.message()?, method) else { return Ok(reply) };
-    let mut splice = Splice::default();
-    add_diagnostics(&mut splice, method, &[warning]);
-    Ok(reply.with(&[splice.apply(&message)?]))
 }
 
 /// The names in each address, without keys.

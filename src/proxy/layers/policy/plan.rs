@@ -77,6 +77,7 @@ impl PolicyLayer {
         let addresses = self.locator.addresses(covered, &prior).await?;
         let mut request = Request {
             discard: self.discard(covered, &given, &prior),
+            adopts: rules.adopts() && self.may_adopt(&history),
             prior,
             config,
             written,
@@ -94,17 +95,21 @@ impl PolicyLayer {
         }
         let mut outcome = engine::plan(rules, &request, &mut asker).await;
         let exchange = asker.exchange(&outcome.question)?;
+        outcome.reports.extend(self.moves_away(covered, &request));
         if self.run.task == Task::AdoptCollect {
             outcome.reports.clear();
         }
-        self.observe(covered, &request, &outcome)?;
-        if may_succeed && !outcome.pending.is_discarded {
-            self.note_create(covered, &request, &outcome).await?;
+        if outcome.pending.forgoes_adoption {
+            self.forgo_adoption(&request.history);
         }
-
+        self.observe(covered, &request, &outcome)?;
         let mut diagnostics = Vec::from_iter(
             private.unreadable.as_ref().filter(|_| outcome.pending.records).map(unreadable),
         );
+        if may_succeed && !outcome.pending.is_discarded {
+            self.note_create(covered, &request, &outcome).await?;
+            diagnostics.extend(self.warn_of_tainted(covered, &rpc).await?);
+        }
         let is_applied = |answer| Action::of(&rules.schema, &request.prior, answer) != Action::None;
         outcome.pending.records = outcome.pending.records
             && outcome.answer.as_ref().is_some_and(is_applied)
@@ -131,8 +136,8 @@ impl PolicyLayer {
             }
             self.run.observe(Note::Explanation(explanation))?;
         }
-        self.reporter.record(&subject, &outcome.reports)?;
-        diagnostics.extend(self.reporter.diagnostics(&subject, &outcome.reports));
+        self.offer_adoption(&subject, &mut outcome.reports);
+        diagnostics.extend(self.reporter.tell(&subject, &outcome.reports)?);
 
         let mut splice = amendments(rules, &outcome, exchange)?;
         add_diagnostics(&mut splice, Method::Plan, &diagnostics);

@@ -83,8 +83,7 @@ impl PolicyLayer {
             respell(rules, &Respelling { config: None, expected: stored, returned, addresses });
         let resource_id = self.screen(covered, addresses, stored, &mut reports).await;
         let subject = Subject { rpc, resource_type: &covered.name, resource_id, addresses };
-        self.reporter.record(&subject, &reports)?;
-        add_diagnostics(splice, Method::Read, &self.reporter.diagnostics(&subject, &reports));
+        add_diagnostics(splice, Method::Read, &self.reporter.tell(&subject, &reports)?);
         if prior != *returned {
             splice.set(ReadReply::PRIOR, &Encoded::of(&prior, &rules.ty)?.encode_to_vec());
         }

@@ -11,10 +11,10 @@ use anyhow::Result;
 use prost::Message;
 
 use super::{Covered, PolicyLayer, block_names};
-use crate::engine::{self, Outcome, Record, Request, Salt};
+use crate::engine::{self, History, Outcome, Pending, Record, Request, Salt};
 use crate::launch::catch_up::CatchUp;
 use crate::launch::coordinator::Note;
-use crate::launch::once::once_per_command;
+use crate::launch::once::{once_per_command, settled};
 use crate::launch::{Operation, Task, plan_file};
 use crate::plugin::grpc::Reply;
 use crate::plugin::messages::{ApplyReply, ApplyRequest, PlanReply, PlanRequest};
@@ -26,8 +26,14 @@ use crate::workspace::configuration::reactions;
 /// An attribute's name, or what completes "because".
 type Carrier = Result<Text, String>;
 
-/// The carriers in a saved plan, by the salt of each object's record. `None` if it is encrypted.
-pub type SavedCarriers = Option<HashMap<Salt, Text>>;
+/// What a saved plan has settled that its apply must follow, by the salt of each object's record.
+/// `None` if it is encrypted.
+pub type SavedChoices = Option<HashMap<Salt, Choice>>;
+
+pub struct Choice {
+    carrier: Option<Text>,
+    forgoes_adoption: bool,
+}
 
 const UNFORESEEN: &str = "that came to light only during the apply";
 
@@ -57,8 +63,11 @@ impl PolicyLayer {
             }
             Operation::ApplySaved(_) if !is_needed => return,
             Operation::ApplySaved(file) => {
-                match self.saved_carriers.get_or_init(|| saved_carriers(file)) {
-                    Some(all) => all.get(record.salt()).cloned().ok_or(UNFORESEEN.into()),
+                match self.saved_choices.get_or_init(|| saved_choices(file)) {
+                    Some(all) => all
+                        .get(record.salt())
+                        .and_then(|it| it.carrier.clone())
+                        .ok_or(UNFORESEEN.into()),
                     None => guarded(),
                 }
             }
@@ -67,6 +76,27 @@ impl PolicyLayer {
         match carrier {
             Ok(carrier) => outcome.carry(rules, request, carrier),
             Err(reason) => outcome.forgo_carrier(&reason),
+        }
+    }
+
+    /// Whether an `adopt` block may act. What the first plan could not know, no reviewer has seen.
+    pub(super) fn may_adopt(&self, history: &History) -> bool {
+        history.record().is_some_and(|record| match &self.parent.operation {
+            Operation::Plan => self.run.task != Task::AdoptCollect,
+            Operation::Apply => {
+                settled::<()>(&self.parent.working_folder, &forgone(record)).is_none()
+            }
+            Operation::ApplySaved(file) => {
+                let saved = self.saved_choices.get_or_init(|| saved_choices(file)).as_ref();
+                !saved.and_then(|all| all.get(record.salt())).is_some_and(|it| it.forgoes_adoption)
+            }
+            Operation::Destroy | Operation::Other => false,
+        })
+    }
+
+    pub(super) fn forgo_adoption(&self, history: &History) {
+        if let (Some(record), Operation::Apply) = (history.record(), &self.parent.operation) {
+            _ = once_per_command(&self.parent.working_folder, &forgone(record), &());
         }
     }
 
@@ -108,16 +138,18 @@ impl PolicyLayer {
     }
 }
 
-fn saved_carriers(plan: &Path) -> SavedCarriers {
+fn saved_choices(plan: &Path) -> SavedChoices {
     let privates = plan_file::privates(plan).unwrap_or(Some(Vec::new()))?;
-    let shares = privates.iter().map(Private::split);
-    Some(
-        shares
-            .filter_map(|it| {
-                Some((it.record?.salt().clone(), it.pending.carrier.or(it.pending.spare_carrier)?))
-            })
-            .collect(),
-    )
+    let choice = |Private { record, pending, .. }| {
+        let Pending { carrier, spare_carrier, forgoes_adoption, .. } = pending;
+        let choice = Choice { carrier: carrier.or(spare_carrier), forgoes_adoption };
+        (choice.carrier.is_some() || forgoes_adoption).then_some((record?.salt().clone(), choice))
+    };
+    Some(privates.iter().map(Private::split).filter_map(choice).collect())
+}
+
+fn forgone(record: &Record) -> String {
+    format!("no adoption of {:?}", record.salt())
 }
 
 /// The provider's `reply` to the plan of a record-only update, with the private bytes and the

@@ -16,7 +16,9 @@ impl PolicyLayer {
     ) -> Option<String> {
         for report in reports.iter_mut() {
             for attribute in report.sources() {
-                if self.may_be_sensitive(covered, addresses, &attribute).await {
+                if attribute.is_empty()
+                    || self.may_be_sensitive(covered, addresses, &attribute).await
+                {
                     report.withhold();
                 }
             }

@@ -9,20 +9,24 @@ use crate::report::view::page::{Page, wrap};
 
 type Objects<'a> = Vec<(&'a Object, &'a Rewrite)>;
 
-pub(super) fn write(page: &mut Page, objects: &[&Object]) {
-    let mut rules = BTreeMap::<&RuleName, (&Acts, BTreeMap<_, Objects<'_>>)>::new();
+pub(super) fn write(page: &mut Page, objects: &[&Object], place: &str) {
+    let mut rules =
+        BTreeMap::<(&RuleName, &Option<String>), (&Acts, BTreeMap<_, Objects<'_>>)>::new();
     for &object in objects {
         for (name, acts) in &object.rules {
-            let (_, groups) = rules.entry(name).or_insert((acts, BTreeMap::new()));
-            for rewrite in acts.rewrites.values().flatten() {
+            for rewrite in acts.untold() {
+                let (_, groups) =
+                    rules.entry((name, &acts.message)).or_insert((acts, BTreeMap::new()));
                 let brief = rewrite.brief(page) + rewrite.audit_note();
                 groups.entry(brief).or_default().push((object, rewrite));
             }
         }
     }
-    for (name, (acts, groups)) in rules {
-        page.heading(&acts.title(name, page));
-        acts.write_message(page, 0);
+    for ((name, message), (acts, groups)) in rules {
+        let lead =
+            place.strip_prefix(" in").map(|place| format!("In{place}: ")).unwrap_or_default();
+        page.heading(&(lead + &acts.title(name, page)));
+        page.quoted_lines(0, message.as_deref().unwrap_or_default());
         for (brief, mut group) in groups {
             let shared = group.first().filter(|(_, first)| group.iter().all(|(_, it)| it == first));
             let what = shared.map_or(brief, |(_, rewrite)| rewrite.show(page));

@@ -277,7 +277,7 @@ impl<'p> Keeper<'_, '_, 'p> {
                 "There is no record of what was last applied here"
             }
         };
-        self.warn(site, Report::unrecorded(self.path.rule, reason));
+        self.warn(site, Report::unrecorded(self.path.rule, reason, past.basis != Basis::Applied));
     }
 
     /// Notes that the difference at `site` stays because it is an edit, as far as `past` can tell.

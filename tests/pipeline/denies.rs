@@ -1,0 +1,65 @@
+//! `type`, `address` and templates on a `deny`.
+
+use crate::support::*;
+
+#[test]
+fn an_address_shields_its_objects_and_no_others() {
+    let shield = r#"address = "test_thing.a"; when = action != "none"; message = "No ${action} of this ${type}.""#;
+    for lab in Lab::both(&rule_on("*", "deny shield", shield)) {
+        // A new object has no address yet.
+        lab.thing("a", "image = 1").thing("b", "image = 1").proxied().apply();
+        lab.thing("b", "image = 2").proxied().plan();
+        lab.proxied().apply_saved();
+        lab.proxied().run(&["apply", "-auto-approve", "-replace=test_thing.b"]).ok();
+        lab.direct().run(&["taint", "test_thing.b"]).ok();
+        lab.proxied().apply();
+        lab.proxied().run(&["destroy", "-auto-approve", "-target=test_thing.b"]).ok();
+
+        lab.proxied()
+            .run(&["destroy", "-auto-approve"])
+            .code(1)
+            .says("No delete of this test_thing.");
+        lab.proxied().run(&["plan", "-replace=test_thing.a"]).code(1).says("of this test_thing.");
+        lab.direct().run(&["taint", "test_thing.a"]).ok();
+        lab.proxied().try_apply().code(1).says("No delete of this test_thing.");
+        assert!(lab.cloud.has("a"));
+    }
+}
+
+#[test]
+fn an_import_has_no_address_and_so_is_covered() {
+    let lab = Lab::framework(&rule(
+        "deny shield",
+        r#"address = "module.m"; when = action == "update"; message = "No.""#,
+    ));
+    lab.thing("a", "size = 1").direct().apply();
+    lab.thing("a", "size = 2").proxied().plan();
+    lab.command("terraform").args(["state", "rm", "test_thing.a"]).run().ok();
+    lab.write("import.tf", expand(r#"import { to = test_thing.a; id = "a" }"#));
+    lab.proxied().run(&["plan"]).code(1).says("refuses this change");
+}
+
+#[test]
+fn an_organisations_deny_takes_no_address() {
+    let mut lab = Lab::framework("");
+    lab.organisation(&rule("deny shield", r#"address = "module.m"; message = "No.""#));
+    lab.trueplan(&["check"]).code(1).says("takes no `address`");
+}
+
+#[test]
+fn a_message_withholds_what_the_log_does() {
+    let message = r#"message = "${planned.size} ${upper(config.description)} ${length(config.description)} ${prior.size} in ${workspace}""#;
+    for (size, shows, expected) in [
+        ("271", false, "271 (withheld) (withheld) (no value) in default"),
+        ("sensitive(271)", false, "(withheld) (withheld) (withheld) (no value) in default"),
+        ("271", true, "271 S3CR3T 6 (no value) in default"),
+    ] {
+        let lab = Lab::framework(&rule("deny told", &format!("{message}; show_values = {shows}")));
+        let refused = lab
+            .thing("a", &format!("size = {size}; description = \"s3cr3t\""))
+            .proxied()
+            .run(&["plan"]);
+        refused.code(1).says(expected);
+        assert_eq!(lab.log()[0]["message"], expected);
+    }
+}
