@@ -1,6 +1,5 @@
 //! Editing a CockroachDB cluster's labels makes half of the cluster "known after apply".
 
-use crate::lab_using;
 use crate::support::*;
 
 const LABEL: &str = "update cockroach_cluster.main: labels.team";
@@ -11,7 +10,8 @@ const BACKUPS: &str =
     "backup_config = { enabled = true, frequency_minutes = 60, retention_days = 30 }";
 
 fn cluster(cli: Cli, backups: &str) -> Lab {
-    let lab = lab_using("cockroach", cli, COCKROACH);
+    let lab = Lab::new(cli, &[COCKROACH]);
+    lab.policy("use \"cockroach\" {\nversion = 1\ninclude = [\"cockroach_labels\"]\n}\n");
     let config = format!(
         r#"variable "team" {{ default = "web" }}
         variable "cpus" {{ default = 2 }}

@@ -87,6 +87,6 @@ fn a_project_cannot_adopt_for_the_organisation() {
         .proxied()
         .plan()
         .assert_known(&["update test_thing.a: size"]);
-    lab.policy("").organisation(&(adopt("") + &capacity())).proxied().apply();
+    lab.organisation(&(adopt("") + &capacity())).policy("").proxied().apply();
     assert_eq!(lab.live("size", ["a"]), [7]);
 }

@@ -8,7 +8,8 @@ fn drifted(lab: &Lab) -> &Lab {
         rule("own description", r#"address = "test_thing.b"; attributes = [description]"#);
     lab.write("shared/sizes.hcl", capacity()).write("shared/optional.hcl", described);
     let body = "size = 2; description = \"ours\"";
-    lab.thing("a", body).thing("b", body).direct().apply();
+    lab.policy(&rule("own all", "attributes = [size, description]"));
+    lab.thing("a", body).thing("b", body).proxied().apply();
     ["a", "b"]
         .iter()
         .fold(lab, |lab, name| lab.drift(name, json!({ "size": 7, "description": "theirs" })))
