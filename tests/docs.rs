@@ -49,6 +49,30 @@ fn every_policy_is_sound_and_every_test_passes() {
 }
 
 #[test]
+fn every_link_leads_to_a_file_and_a_heading() {
+    let link = regex::Regex::new(r"\]\(([^):#]*)(?:#([^)]*))?\)").unwrap();
+    let anchor = |heading: &str| {
+        let kept = heading.chars().filter(|c| c.is_alphanumeric() || " -_".contains(*c));
+        kept.collect::<String>().trim().to_lowercase().replace(' ', "-")
+    };
+    let mut broken = Vec::new();
+    for page in pages().into_iter().chain([Path::new(REPOSITORY).join("CHANGELOG.md")]) {
+        for found in link.captures_iter(&fs::read_to_string(&page).unwrap()) {
+            let target =
+                if found[1].is_empty() { page.clone() } else { page.with_file_name(&found[1]) };
+            let text = fs::read_to_string(&target).unwrap_or_default();
+            let mut headings = text.lines().filter(|line| line.starts_with('#')).map(anchor);
+            if !target.exists()
+                || found.get(2).is_some_and(|it| !headings.any(|own| own == it.as_str()))
+            {
+                broken.push(format!("{}: {}", page.display(), &found[0]));
+            }
+        }
+    }
+    assert!(broken.is_empty(), "{broken:#?}");
+}
+
+#[test]
 fn expressions_that_the_unit_tests_hold_true_are_true_in_terraform() {
     let table = include_str!("../src/policy/expr/as_in_terraform.txt");
     let lines: Vec<&str> = table.lines().filter(|line| !line.starts_with('#')).collect();

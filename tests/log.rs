@@ -82,7 +82,11 @@ fn across_runs_it_shows_hidden_drift_and_idle_rules() {
     let lab = lab_with(SAMPLE);
     assert_eq!(
         lab.trueplan(&["log", "--all"]).ok().stdout,
-        r#"trueplan logged 3 runs, from 2026-03-02 09:00 UTC to 2026-03-09 14:30 UTC
+        r#"Refused: 1 change
+  tls_private_key 4c1b, last at 2026-03-09 14:30 UTC
+    by deny "keys" of the organisation (/etc/trueplan/guards.hcl:1)
+
+trueplan logged 3 runs, from 2026-03-02 09:00 UTC to 2026-03-09 14:30 UTC
 
 4 rules acted
   own "capacity" in 2 runs, from 2026-03-02 09:00 UTC to 2026-03-09 14:30 UTC
@@ -163,7 +167,7 @@ fn a_missing_log_is_an_error_only_if_it_was_named() {
     lab.trueplan(&["log"]).ok().says("has logged no rewrites");
     assert_eq!(lab.trueplan(&["log", "--format=json"]).ok().json()["run"], Value::Null);
     lab.trueplan(&["log", "typo.jsonl"]).code(1).says("cannot read the log typo.jsonl");
-    lab.trueplan(&["log", "."]).code(1).says("cannot read the log .");
+    lab.trueplan(&["log", "."]).code(1).says("add --all");
 }
 
 #[test]

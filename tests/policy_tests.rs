@@ -209,10 +209,7 @@ fn recorded_tests_pass_hold_no_secret_and_notice_a_changed_policy() {
         secrets("hunter9", 3);
 
         let record = ["test", "--record", "--", lab.cli.name(), "plan"];
-        lab.trueplan(&record)
-            .ok()
-            .says("tests to ./.trueplan/recorded.test.hcl")
-            .omits("will fail");
+        lab.trueplan(&record).ok().says("tests to .trueplan/recorded.test.hcl").omits("will fail");
         let recorded = lab.read(".trueplan/recorded.test.hcl");
         assert!(!recorded.contains("hunter"), "{recorded}");
         for expected in ["[\"size\"]", "[\"json\", \"newline\"]", "\"replace\""] {

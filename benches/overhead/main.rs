@@ -11,6 +11,7 @@ mod support;
 mod calls;
 mod document;
 mod figures;
+mod logs;
 mod plans;
 mod scaling;
 mod state;
@@ -20,13 +21,14 @@ mod workloads;
 use std::process::{Command, ExitCode};
 use std::time::Instant;
 
-const GROUPS: [(&str, fn()); 7] = [
+const GROUPS: [(&str, fn()); 8] = [
     ("aws", plans::aws),
     ("estate", plans::estate),
     ("local", plans::local),
     ("calls", calls::run),
     ("state", state::run),
     ("document", document::run),
+    ("logs", logs::run),
     ("scaling", scaling::run),
 ];
 

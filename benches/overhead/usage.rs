@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::Duration;
 
 use crate::support::*;
@@ -21,7 +22,12 @@ impl Usage {
     }
 
     pub fn of(lab: &Lab, arguments: &[&str]) -> Self {
-        let mut command = lab.proxied().command(arguments).start();
+        Self::of_command(lab, &mut lab.proxied().command(arguments))
+    }
+
+    /// `command` starts trueplan.
+    pub fn of_command(lab: &Lab, command: &mut Command) -> Self {
+        let mut command = command.start();
         let run = Path::new("/proc").join(command.pid().as_raw_nonzero().to_string());
         let (mut threads, mut peaks) = (HashMap::new(), [0.0_f64; 2]);
         while !command.has_ended() {

@@ -56,7 +56,7 @@ jobs:
 
       - name: Plan
         id: plan
-        run: trueplan run -- terraform plan
+        run: trueplan run --strict -- terraform plan -out=tfplan
 
       # Also after a failed plan, which may be a `deny`.
       - name: Report
@@ -64,11 +64,12 @@ jobs:
         env:
           GH_TOKEN: ${{ github.token }}
           PULL_REQUEST: ${{ github.event.pull_request.html_url }}
+          OUTCOME: ${{ steps.plan.outcome }}
           FROM_FORK: ${{ github.event.pull_request.head.repo.full_name != github.repository }}
         run: |
           trueplan log --format markdown >"$RUNNER_TEMP/report.md"
           cat "$RUNNER_TEMP/report.md" >>"$GITHUB_STEP_SUMMARY"
           # A fork's token may not comment.
-          if [[ $FROM_FORK == false && -s $TRUEPLAN_LOG ]]; then
+          if [[ $FROM_FORK == false && (-s $TRUEPLAN_LOG || $OUTCOME != success) ]]; then
             gh pr comment "$PULL_REQUEST" --body-file "$RUNNER_TEMP/report.md"
           fi

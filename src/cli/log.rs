@@ -160,7 +160,7 @@ fn search(
     let is_wanted = |inside: &PathBuf| match inside.is_dir() {
         // A link could loop.
         true => !inside.is_symlink() && !inside.ends_with(".git"),
-        false => inside.extension().is_some_and(|ending| ending == "jsonl"),
+        false => inside.is_file() && inside.extension().is_some_and(|ending| ending == "jsonl"),
     };
     files::list(path)?
         .into_iter()

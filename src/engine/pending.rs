@@ -43,6 +43,7 @@ pub struct Pending {
     pub(super) overridden: BTreeSet<Position>,
     /// Where the object is stored, if a rule that has a part in a later call asks.
     pub addresses: Vec<Text>,
+    pub(super) destinations: Vec<Text>,
     /// The owned attributes of the provider's own plan, if it chose a value in one.
     pub(super) derived: Option<Packed>,
     /// By rule, what `reveal` took out of prior.

@@ -1,5 +1,6 @@
 //! The part of a policy that applies to one resource type.
 
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use jiff::civil::Date;
@@ -14,7 +15,7 @@ pub struct Rules<'p> {
     /// The type of this resource's values.
     pub ty: Type,
     /// In an order that does not depend on how the files were written.
-    pub(super) rules: Vec<&'p Rule>,
+    pub rules: Vec<&'p Rule>,
     pub(super) protections: Vec<&'p Protection>,
     pub(super) waivers: &'p [Waiver],
     pub(super) adopts: &'p [Adopt],
@@ -106,6 +107,15 @@ impl<'p> Rules<'p> {
     /// Whether the record has a path of a rule that covers the object that is stored at `addresses`.
     pub fn looks_back_at(&self, addresses: &[Text]) -> bool {
         OwnedPath::recorded(self).any(|path| path.rule.covers(addresses))
+    }
+
+    /// The top-level attributes in which a rule can move elements.
+    pub fn rearranged(&self) -> BTreeSet<&Text> {
+        let moving =
+            OwnedPath::of(self).filter(|path| path.elements || !path.rule.match_by.is_empty());
+        moving
+            .flat_map(|path| self.schema.attributes.keys().filter(move |name| path.reaches(name)))
+            .collect()
     }
 
     /// Whether a rule respells what the provider returns.

@@ -90,8 +90,10 @@ requests! {
     Configured { proxy: i32 } -> ();
     /// Whether the apply can tell this create from the others.
     Creating { create: Create } -> bool;
-    /// The addresses of the tainted objects of this type that the plan replaces. Each is told once.
-    Tainted { type_name: String } -> Vec<Text>;
+    /// The addresses of the state's tainted objects.
+    AllTainted {} -> Vec<Text>;
+    /// Those of this type that the plan replaces. Each is told once.
+    LoadedTainted { type_name: String } -> Vec<Text>;
     /// The private bytes that the plan has left for the apply of its replacements.
     PlannedReplacements {} -> Vec<Vec<u8>>;
 }

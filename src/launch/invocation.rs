@@ -292,18 +292,23 @@ fn depth() -> u32 {
 
 /// The program that `name` means, passing over trueplan's own shims.
 fn locate(name: &Path) -> Result<PathBuf> {
+    // A variable that was meant for the shell may hold a secret, and this error is kept in reports.
+    let shown = |name: &Path| {
+        name.to_string_lossy().split_inclusive('=').next().unwrap_or_default().to_owned()
+    };
     let is_path = name.as_os_str().as_bytes().contains(&b'/');
     if is_path && !links::is_trueplan(name) {
         if !name.is_file() {
-            bail!("there is no program at {}", name.display());
+            bail!("there is no program at {}", shown(name));
         }
         return Ok(std::path::absolute(name)?);
     }
     let name = Path::new(name.file_name().unwrap_or_default());
     let found = links::real_program(name).with_context(|| {
         format!(
-            "cannot find {name:?} on PATH. The command must start with the CLI, \
-             as in `trueplan run -- terraform plan`"
+            "cannot find {:?} on PATH. The command must start with the CLI, \
+             as in `trueplan run -- terraform plan`",
+            shown(name)
         )
     })?;
     Ok(std::path::absolute(found)?)

@@ -264,9 +264,12 @@ impl Run {
         let start =
             outer.as_ref().map_or_else(std::env::current_dir, |outer| Ok(outer.start.clone()))?;
         let own_journal = working_folder.own_data().join(journal::FILE);
-        let journals = BTreeSet::from_iter(
-            outer.iter().flat_map(|it| it.journals.clone()).chain([own_journal]),
-        );
+        // After `-chdir`, the report is asked for where the command was typed.
+        let others = match &outer {
+            Some(outer) => outer.journals.clone(),
+            None => vec![WorkingFolder::open(&start)?.own_data().join(journal::FILE)],
+        };
+        let journals = BTreeSet::from_iter(others.into_iter().chain([own_journal]));
         Ok(Self {
             version: FORMAT,
             tag: Tag {

@@ -14,14 +14,16 @@ const WAIVE: &str = "waive";
 pub struct Fingerprints(BTreeMap<String, String>);
 
 impl Fingerprints {
-    /// Of the rules and protections that are picked, and of the blocks that name those rules and hold `today`.
+    /// Of the enforced rules and the protections that are picked, and of the blocks that name those rules and hold `today`.
     pub fn of(
         policy: &Policy,
         today: Date,
         picks_rule: impl Fn(&Rule) -> bool,
         picks_protection: impl Fn(&Protection) -> bool,
     ) -> Self {
-        let rules = Vec::from_iter(policy.rules.iter().filter(|rule| picks_rule(rule)));
+        let rules = Vec::from_iter(
+            policy.rules.iter().filter(|rule| rule.mode == Mode::Enforce && picks_rule(rule)),
+        );
         let protections = policy.protections.iter().filter(|it| picks_protection(it));
         let waivers = policy
             .waivers
@@ -31,17 +33,11 @@ impl Fingerprints {
             .adopts
             .iter()
             .filter(|it| it.expires >= today && rules.iter().any(|rule| it.is_for(rule)));
-        let all = (rules.iter().map(|it| (it.kind.name(), &it.origin, it.mode)))
-            .chain(protections.map(|it| ("protect", &it.origin, Mode::Enforce)))
-            .chain(waivers.map(|it| (WAIVE, &it.origin, Mode::Enforce)))
-            .chain(adopts.map(|it| ("adopt", &it.origin, Mode::Enforce)));
-        let audit = |mode| if mode == Mode::Audit { " audit" } else { "" };
-        Self(
-            all.map(|(kind, origin, mode)| {
-                (name(kind, origin), origin.digest.clone() + audit(mode))
-            })
-            .collect(),
-        )
+        let all = (rules.iter().map(|it| (it.kind.name(), &it.origin)))
+            .chain(protections.map(|it| ("protect", &it.origin)))
+            .chain(waivers.map(|it| (WAIVE, &it.origin)))
+            .chain(adopts.map(|it| ("adopt", &it.origin)));
+        Self(all.map(|(kind, origin)| (name(kind, origin), origin.digest.clone())).collect())
     }
 
     /// A clause on each block that is not as it was `then`. A new waiver cannot void what passed without it.

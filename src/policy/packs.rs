@@ -16,6 +16,9 @@ pub struct Pack {
     first_digests: &'static [&'static str],
 }
 
+/// What the name of each file of a pack starts with.
+pub const PACK_FILE: &str = "pack:";
+
 macro_rules! pack {
     ($name:literal, $version:literal $(, $digest:literal)*) => {
         Pack {
@@ -94,7 +97,10 @@ impl Pack {
         for pack in ALL.iter().filter(is_included) {
             let [default, optional] = pack.texts;
             let added = [("default", default), ("optional", optional)].map(|(part, text)| {
-                read(&File::new(&format!("pack:{}/v{}/{part}.hcl", pack.name, pack.version), text))
+                read(&File::new(
+                    &format!("{PACK_FILE}{}/v{}/{part}.hcl", pack.name, pack.version),
+                    text,
+                ))
             });
             let labels: BTreeSet<_> =
                 added.iter().flatten().map(|rule| rule.origin.label.clone()).collect();

@@ -86,7 +86,7 @@ pub struct Origin {
 impl Origin {
     /// Whether it comes with trueplan, and so serves every release of a provider and is not the user's to mend.
     pub fn is_built_in(&self) -> bool {
-        self.pack.is_some() && self.file.starts_with("pack:")
+        self.pack.is_some() && self.file.starts_with(super::packs::PACK_FILE)
     }
 
     /// Higher outranks lower. A pack sits just below the layer that uses it.

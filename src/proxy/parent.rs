@@ -39,6 +39,12 @@ impl Parent {
         self.invocation.as_ref().is_some_and(|it| it.is_on(switch))
     }
 
+    pub fn skips_refresh(&self) -> bool {
+        self.invocation
+            .as_ref()
+            .is_some_and(|it| it.last_option("refresh").is_some() && !it.is_on("refresh"))
+    }
+
     pub fn is_refresh(&self) -> bool {
         self.invocation.as_ref().and_then(Invocation::subcommand) == Some("refresh")
     }

@@ -29,8 +29,8 @@ pub struct Line {
 #[serde(rename_all = "snake_case")]
 pub enum Event {
     Started,
-    /// A proxy has planned its first object, or its first of this type that a rule names.
-    Planned(Option<String>),
+    /// A proxy has planned its first object under the rules with these labels, which may be none.
+    Planned(Vec<String>),
     /// It has written to the log, which may be rotated later.
     Logged,
     Succeeded,

@@ -154,7 +154,7 @@ pub fn account(report: &Report<'_>) -> Option<String> {
             after("becomes", "loses it")
         ),
         Some(Effect::Concealed) => format!(
-            "{path} is not at its configured index, where Terraform would hide its secrets, so its new text is planned \
+            "{path} is not at its configured index, where Terraform would hide its secrets, so its new value is planned \
              as unknown. If it holds none, give the rule show_values = true."
         ),
         Some(Effect::Undecided) => format!(

@@ -17,6 +17,7 @@ use anyhow::Result;
 
 use crate::engine::{Effect, Report, Severity};
 use crate::plugin::messages::Diagnostic;
+use crate::policy::Rule;
 use crate::value::{Text, WITHHELD};
 use crate::workspace::Locked;
 use journal::{Event, Journal};
@@ -53,7 +54,7 @@ pub struct Reporter {
     outlet: Option<Arc<dyn Outlet>>,
     log: OnceCell<Log>,
     /// What the journal has been told of.
-    planned: RefCell<HashSet<Option<String>>>,
+    planned: RefCell<HashSet<Vec<String>>>,
     has_logged: Cell<bool>,
     /// How many objects without an address of their own have gone by each name.
     namesakes: RefCell<HashMap<String, usize>>,
@@ -79,11 +80,11 @@ impl Reporter {
         })
     }
 
-    /// An object is planned, of this type if a rule names that.
-    pub fn note_plan(&self, type_name: Option<&str>) {
-        let type_name = type_name.map(String::from);
-        if self.planned.borrow_mut().insert(type_name.clone()) {
-            self.journal.note(Event::Planned(type_name));
+    /// An object is planned whose type `rules` name.
+    pub fn note_plan(&self, rules: &[&Rule]) {
+        let labels = Vec::from_iter(rules.iter().map(|rule| rule.origin.label.clone()));
+        if self.planned.borrow_mut().insert(labels.clone()) {
+            self.journal.note(Event::Planned(labels));
         }
     }
 

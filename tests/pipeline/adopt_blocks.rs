@@ -37,6 +37,19 @@ fn the_block_that_a_warning_prints_settles_it_in_a_fresh_checkout() {
 }
 
 #[test]
+fn it_needs_no_refresh() {
+    for lab in Lab::both(&capacity()) {
+        in_doubt(&lab).write(FILE, adopt(""));
+        strictly(&lab, &["plan", "-refresh=false", "-out=saved.plan"])
+            .ok()
+            .says("handed to its owner");
+        strictly(&lab, &["apply", "saved.plan"]).ok();
+        fs::remove_dir_all(lab.path(".terraform/trueplan")).unwrap();
+        lab.write(FILE, "").proxied().plan().assert_empty();
+    }
+}
+
+#[test]
 fn an_update_and_an_import_store_the_record() {
     for lab in Lab::both(&capacity()) {
         in_doubt(&lab).write(FILE, adopt("")).thing("a", "size = 2; description = \"edited\"");

@@ -63,3 +63,55 @@ fn a_message_withholds_what_the_log_does() {
         assert_eq!(lab.log()[0]["message"], expected);
     }
 }
+
+#[test]
+fn a_deny_covers_an_object_that_moves_into_its_address() {
+    let deny = |action| {
+        rule(
+            "deny kept",
+            &format!(
+                r#"address = "test_thing.b"; when = action == "{action}"; message = "Stays.""#
+            ),
+        )
+    };
+    for lab in Lab::both(&deny("delete")) {
+        lab.thing("a", "").proxied().apply();
+        lab.edit("a.tf", "\"a\" {", "\"b\" {");
+        lab.write("moved.tf", crate::block("moved { from = test_thing.a; to = test_thing.b }"));
+        lab.proxied().run(&["plan"]).ok();
+        for action in ["delete", "create"] {
+            lab.policy(&deny(action))
+                .proxied()
+                .run(&["plan", "-replace=test_thing.b"])
+                .code(1)
+                .says("Stays.");
+        }
+    }
+}
+
+#[test]
+fn check_warns_of_a_deny_that_cannot_see_what_it_asks_for() {
+    let lab = Lab::framework("");
+    for (policy, words) in [
+        (
+            rule("deny a", r#"when = action == "delete" && config.size > 1; message = "No.""#),
+            "what its action lacks",
+        ),
+        (rule_on("terraform_data", "deny a", r#"message = "No.""#), "built into the CLI"),
+    ] {
+        lab.policy(&policy).trueplan(&["check"]).says(words);
+    }
+}
+
+#[test]
+fn a_secret_in_a_loop_withholds_only_itself() {
+    let message = r#""%{ for it in [prior, config] }%{ if it.size > 2 }big %{ endif }${it.size} ${it.name}, %{ endfor }%{ if config.name == "a" }so%{ endif }""#;
+    let lab = Lab::framework("");
+    lab.thing("a", "size = 2").direct().apply();
+    lab.policy(&format!("deny \"a\" {{\nresource = \"test_thing\"\nmessage = {message}\n}}\n"));
+    lab.thing("a", "size = 3")
+        .proxied()
+        .run(&["plan"])
+        .code(1)
+        .says("2 (withheld), big 3 (withheld), (withheld)");
+}

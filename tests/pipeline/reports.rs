@@ -60,6 +60,19 @@ fn a_run_that_failed_early_is_the_last_run() {
 }
 
 #[test]
+fn the_last_run_is_found_where_it_was_typed_and_in_the_log_that_is_set() {
+    let mut lab = repository(&capacity());
+    lab.shell("trueplan run -- terraform -chdir=envs/prod plan").ok();
+    lab.trueplan(&["log"]).ok().says("folder envs/prod").says("size kept");
+    lab.shell("trueplan run -- terraform -chdir=envs/staging plan -var undeclared=1").code(1);
+    lab.trueplan(&["log"]).ok().says("the run failed").omits("kept");
+    lab.shell("trueplan run -- TF_VAR_a=hunter/2 terraform plan; trueplan run -- TF_VAR_a=hunter2 terraform plan").code(1);
+    lab.trueplan(&["log"]).ok().says("TF_VAR_a=");
+    assert!(!lab.read(".terraform/trueplan/runs.jsonl").contains("hunter"));
+    lab.env("TRUEPLAN_LOG", "other.jsonl").trueplan(&["log"]).ok().omits("failed");
+}
+
+#[test]
 fn many_logs_are_summed_up_by_a_label_and_only_a_rule_that_had_its_chance_is_idle() {
     let unused = [
         rule("own idle", "attributes = [description]"),
@@ -73,6 +86,9 @@ fn many_logs_are_summed_up_by_a_label_and_only_a_rule_that_had_its_chance_is_idl
             .shell(&format!("trueplan run -- terraform -chdir=envs/{name} plan"))
             .ok();
     }
+    // No run had this one.
+    lab.write(".trueplan/later.hcl", rule("own later", "attributes = [tier]"));
+    std::os::unix::fs::symlink("gone", lab.path("envs/dangling.jsonl")).unwrap();
     for (by, values) in [("team", ["prod", "staging"]), ("folder", ["envs/prod", "envs/staging"])] {
         let all = lab
             .trueplan(&["log", "--all", "envs", "envs/prod", "--by", by, "--format=json"])

@@ -50,6 +50,44 @@ fn a_value_that_a_replacement_loses() {
 }
 
 #[test]
+fn a_value_that_a_tainted_object_loses() {
+    for lab in Lab::both(&capacity()) {
+        lab.thing("a", "size = 2").proxied().apply();
+        lab.direct().run(&["taint", "test_thing.a"]).ok();
+        strictly(lab.thing("b", "size = 5"), &["plan"]).ok();
+        assert_needs_attention(lab.drift("a", json!({ "size": 7 })), &[], "is tainted");
+        assert_needs_attention(&lab, &["-refresh=false"], "is tainted");
+    }
+}
+
+#[test]
+fn a_doubt_that_only_the_apply_could_settle() {
+    let lab = Lab::framework(&capacity());
+    in_doubt(&lab).thing("a", "size = terraform_data.size.output");
+    lab.write("size.tf", block(r#"resource "terraform_data" "size" { input = 2 }"#));
+    assert_needs_attention(&lab, &[], "not known yet");
+    lab.direct().run(&["state", "list"]).ok().omits("terraform_data");
+}
+
+#[test]
+fn a_wrapper_that_passes_the_shims_by() {
+    let lab = Lab::framework(&capacity());
+    lab.thing("a", "size = 2").proxied().plan();
+    let wrapped = |options: &str, words: &str| {
+        lab.shell(&format!(
+            r#"trueplan run {options} -- sh -c "$(command -v terraform) \$0" {words}"#
+        ))
+    };
+    wrapped("--strict", "validate").ok();
+    wrapped("", "plan").ok().says("warning: nothing was proxied");
+    lab.trueplan(&["log"]).ok().says("nothing was proxied");
+    wrapped("--strict", "plan").code(1).says("nothing was proxied");
+    lab.write("bare/main.tf", "")
+        .shell(r#"trueplan run --strict -- sh -c 'terraform -chdir=bare $0' plan"#)
+        .ok();
+}
+
+#[test]
 fn an_edit_that_will_not_arrive() {
     let lab = Lab::sdk(&capacity());
     lab.thing("a", &format!("size = 2; {IGNORED}")).proxied().apply();
@@ -68,6 +106,17 @@ fn a_move_out_of_a_rules_address() {
         lab.policy(&owning(r#"["test_thing.a", "test_thing.b"]"#));
         strictly(&lab, &["apply", "-auto-approve"]).ok();
     }
+}
+
+#[test]
+fn a_move_into_a_rules_address_with_a_change() {
+    let lab =
+        Lab::framework(&rule("own capacity", r#"address = "test_thing.b"; attributes = [size]"#));
+    lab.thing("a", "size = 2").proxied().apply();
+    lab.edit("a.tf", "\"a\" {", "\"b\" {");
+    lab.write("moved.tf", block("moved { from = test_thing.a; to = test_thing.b }"));
+    strictly(&lab, &["plan"]).ok();
+    assert_needs_attention(lab.drift("a", json!({ "size": 7 })), &[], "List the old address too");
 }
 
 #[test]

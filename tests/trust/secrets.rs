@@ -21,6 +21,17 @@ fn a_sensitive_value_stays_hidden_when_its_element_moves() {
 }
 
 #[test]
+fn so_does_a_number() {
+    for lab in Lab::both(&rule("own injected", "match_by = [rule[*].name]; elements = [rule]")) {
+        lab.thing("a", r#"rule { name = "ours"; port = sensitive(1) }"#).proxied().apply();
+        let theirs = json!({ "name": "theirs", "port": 2, "uid": "u" });
+        lab.cloud.edit("a", |live| live["rule"].as_array_mut().unwrap().insert(0, theirs.clone()));
+        lab.edit("a.tf", "(1)", "(27182)").proxied().apply().omits("27182");
+        assert_eq!(lab.cloud.get("a")["rule"][1]["port"], 27182);
+    }
+}
+
+#[test]
 fn the_keys_of_a_sensitive_map_are_neither_printed_nor_logged() {
     let spelling = rule("equivalent spelling", r#"attributes = [tags[*]]; as = ["case"]"#);
     let lab = Lab::framework(&(spelling + &rule("own people", r#"attributes = [tags["by-*"]]"#)));

@@ -10,12 +10,13 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, ExitCode, ExitStatus};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 use crate::launch::{
     Invocation, Launch, Operation, PolicyArgs, Purpose, Run, errand, pass_through,
 };
 use crate::os::signals;
+use crate::policy::Rule;
 use crate::report::journal::Event;
 use crate::report::terminal::say;
 use crate::workspace::WorkingFolder;
@@ -84,7 +85,7 @@ fn command(policy: &PolicyArgs, command: &[OsString]) -> Result<ExitCode> {
 
     let outcome = carry_out(&launch);
     let failure = match &outcome {
-        Ok(status) if has_succeeded(*status) => None,
+        Ok(status) if has_succeeded(*status) => evasion(&launch),
         Ok(status) => Some(format!("{} ended with {status}", launch.invocation.title())),
         Err(error) => Some(format!("{error:#}")),
     };
@@ -124,8 +125,22 @@ fn carry_out(launch: &Launch) -> Result<ExitStatus> {
     if succeeded {
         output.map(|output| output.require_whole(launch)).transpose()?;
         whole_plan::after(launch)?;
+        match evasion(launch) {
+            Some(why) if launch.run.is_strict || launch.policy.plan_denies().any(Rule::refuses) => {
+                bail!(why)
+            }
+            _ => summary::evasion(launch)
+                .into_iter()
+                .for_each(|why| say(format_args!("warning: {why}"))),
+        }
     }
     Ok(status)
+}
+
+/// As [`summary::evasion`], for a wrapper that was to plan or apply.
+fn evasion(launch: &Launch) -> Option<String> {
+    let plans = |word: &OsString| ["plan", "apply", "destroy"].iter().any(|it| word == it);
+    summary::evasion(launch).filter(|_| launch.run.wraps && launch.arguments().iter().any(plans))
 }
 
 /// `-detailed-exitcode` reports changes with 2.

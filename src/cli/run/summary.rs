@@ -34,21 +34,26 @@ pub fn show_rewrites(launch: &Launch) {
     }
 }
 
-pub fn print(launch: &Launch, logged: &Logged, succeeded: bool) {
-    launch.coordinator.output.print(None);
+/// Why no rule applied, if a command that has succeeded may have started the CLI past the shims.
+pub fn evasion(launch: &Launch) -> Option<String> {
+    let Launch { invocation, policy, run, coordinator, .. } = launch;
     // A script under a CLI's name may start it in another folder, or with another configuration.
     let may_evade = || {
-        let Launch { invocation, policy, .. } = launch;
-        let plans = succeeded && invocation.operation() != Operation::Other;
-        plans && !policy.rules.is_empty() && release::is_script(&invocation.program)
+        invocation.operation() != Operation::Other
+            && !policy.rules.is_empty()
+            && release::is_script(&invocation.program)
     };
-    if (launch.run.wraps || may_evade()) && !launch.coordinator.output.saw_a_proxy() {
-        say(format_args!(
-            "warning: nothing was proxied while {} ran, so no rule applied. If it starts the CLI by \
+    (!coordinator.output.saw_a_proxy() && (run.wraps || may_evade())).then(|| {
+        format!(
+            "nothing was proxied while {} ran, so no rule applied. If it starts the CLI by \
              a full path or with a PATH of its own, put `trueplan run --` in front of that command",
-            launch.invocation.title()
-        ));
-    }
+            invocation.title()
+        )
+    })
+}
+
+pub fn print(launch: &Launch, logged: &Logged, succeeded: bool) {
+    launch.coordinator.output.print(None);
     if launch.proxied.is_empty() || !logged.is_known {
         return;
     }

@@ -26,7 +26,10 @@ pub fn before(launch: &Launch) -> Result<()> {
         Operation::Plan | Operation::Other => Ok(()),
         _ if invocation.subcommand() == Some("plan") => Ok(()),
         operation if rule.refuses() => {
-            let cli = invocation.cli.map_or("terraform", |cli| cli.name());
+            let cli = match invocation.cli {
+                _ if launch.working_folder.home() != launch.working_folder.path => "terragrunt",
+                cli => cli.map_or("terraform", |cli| cli.name()),
+            };
             let mode = if operation == Operation::Destroy { " -destroy" } else { "" };
             bail!(
                 "{} must judge the whole plan before any of it is applied, so nothing was. Save a plan, with your options, and apply that:\n  \
@@ -62,6 +65,7 @@ fn say_unjudged(rule: &Rule) {
 
 fn judge(launch: &Launch, file: &Path, consequence: &str) -> Result<()> {
     let path = launch.working_folder.path.join(file);
+    ensure!(path.is_file(), "there is no plan at {}, so {consequence}", file.display());
     let changes =
         launch.show(&path, |json| changes::read(json)).map_err(|error| format!("{error:#}"));
     let changes = changes.as_deref().map_err(String::as_str);

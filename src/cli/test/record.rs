@@ -40,6 +40,7 @@ pub fn run(policy: &PolicyArgs, command: &[OsString]) -> Result<ExitCode> {
     };
     let path = atomic::create_numbered(&folder, "recorded", ".test.hcl", &text(&tests))
         .with_context(|| format!("cannot write the tests into {}", folder.display()))?;
+    let path = path.strip_prefix(std::env::current_dir()?).unwrap_or(&path);
     say(format_args!("wrote {} to {}", counted(tests.len(), "test"), path.display()));
     let unfinished = tests.iter().filter(|test| !test.passes).count();
     if unfinished > 0 {

@@ -78,7 +78,9 @@ pub async fn prepare<'p>(
         let root = Site::root(&rules.schema, &NULL, &request.prior, &NULL);
         let comparison = Comparison { root, compared: Compared::Planned, legacy: false };
         let facts = Facts { config: &NULL, comparison, result: None, workspace: &rules.workspace };
-        deny::judge(rules, &facts, Some(&pending.addresses), |_| &[Action::Delete])
+        deny::judge(rules, &facts, Some([&pending.addresses, &pending.destinations]), |_| {
+            &[Action::Delete]
+        })
     } else {
         pending.verdicts.clone()
     };
@@ -171,6 +173,7 @@ impl<'p> Prepared<'p> {
             history,
             salt: self.salt.clone(),
             addresses: self.pending.addresses.clone(),
+            destinations: self.pending.destinations.clone(),
             ..Request::new(prior, config)
         };
         let outcome = plan(rules, &again, provider).await;

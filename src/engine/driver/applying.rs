@@ -68,6 +68,8 @@ impl<'p> Driver<'_, 'p> {
             earlier: Pending::default(),
             salt: self.salt.clone(),
             is_shown: true,
+            destinations: Vec::new(),
+            marked: Vec::new(),
             discard: Discard::Never,
             is_replaced: false,
             addresses: self.addresses.clone(),

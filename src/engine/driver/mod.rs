@@ -154,6 +154,8 @@ impl<'a, 'p> Driver<'a, 'p> {
             earlier,
             salt: self.salt.clone(),
             is_shown: true,
+            destinations: Vec::new(),
+            marked: Vec::new(),
             discard: Discard::Never,
             is_replaced: resource.force_replace,
             addresses: self.addresses.clone(),

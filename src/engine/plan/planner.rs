@@ -71,7 +71,8 @@ impl<'a, 'p, P> Planner<'a, 'p, P> {
         let records = !config.is_null() && OwnedPath::recorded(rules).next().is_some();
         let has_address = rules.needs(|it| it.results || it.deletes)
             && rules.rules.iter().any(|rule| !rule.addresses.is_empty());
-        let addresses = if has_address { request.addresses.clone() } else { Vec::new() };
+        let [addresses, destinations] = [&request.addresses, &request.destinations]
+            .map(|it| if has_address { it.clone() } else { Vec::new() });
         Self {
             rules,
             request,
@@ -82,7 +83,7 @@ impl<'a, 'p, P> Planner<'a, 'p, P> {
             reports: Vec::new(),
             doubts: Vec::new(),
             stops: Stops::new(request.explains),
-            pending: Pending { records, ignored, addresses, ..Pending::default() },
+            pending: Pending { records, ignored, addresses, destinations, ..Pending::default() },
             mover: None,
             has_revealed: false,
             settled: Vec::new(),

@@ -31,12 +31,16 @@ pub struct Request {
     pub history: History,
     /// Where the object is stored: nowhere if that is not known, and in several places if it has twins.
     pub addresses: Vec<Text>,
+    /// Where `moved` blocks take it in this plan. Only a `deny` goes by these too.
+    pub destinations: Vec<Text>,
     /// What the call just before left, if this one plans the new half of a replacement.
     pub earlier: Pending,
     /// For the next record, if there is none yet.
     pub salt: Salt,
     /// Whether a person may be shown this plan, as opposed to its only being applied.
     pub is_shown: bool,
+    /// The top-level attributes in which Terraform may hide a value.
+    pub marked: Vec<Text>,
     pub discard: Discard,
     /// Whether `-replace` is known to name this object. It changes only what is reported.
     pub is_replaced: bool,
@@ -60,9 +64,11 @@ impl Request {
             earlier,
             salt,
             is_shown: false,
+            marked: Vec::new(),
             discard: Discard::Never,
             is_replaced: false,
             addresses: Vec::new(),
+            destinations: Vec::new(),
             carries: false,
             explains: false,
             adopts: false,

@@ -75,15 +75,16 @@ impl Message {
 }
 
 /// Judges the change in `facts` as each of `actions`, and keeps each rule's gravest verdict.
-/// `addresses` are those of the stored object, unless the change makes one anew.
+/// `addresses` are where the object is stored and where it moves to, unless the change makes one anew.
 pub fn judge(
     rules: &Rules<'_>,
     facts: &Facts<'_>,
-    addresses: Option<&[Text]>,
+    addresses: Option<[&[Text]; 2]>,
     actions: impl Fn(&Rule) -> &'static [Action],
 ) -> Verdicts {
-    let reaches =
-        |rule: &Rule| addresses.map_or(rule.addresses.is_empty(), |it| rule.may_cover(it));
+    let reaches = |rule: &Rule| {
+        addresses.map_or(rule.addresses.is_empty(), |it| rule.may_cover(&it.concat()))
+    };
     let denies =
         rules.rules.iter().filter(|rule| matches!(rule.kind, Kind::Deny(_)) && reaches(rule));
     let gravest = |rule: &&Rule| {
@@ -231,8 +232,10 @@ pub fn step<'p>(
     let rules = planner.rules;
     let facts = planner.facts(&draft.question.config, uncorrected, &draft.answer, action);
     let addresses = match (action, &planner.request.earlier) {
-        (Create, earlier) => earlier.awaits_replacement().then_some(&earlier.addresses[..]),
-        _ => Some(&planner.request.addresses[..]),
+        (Create, earlier) => {
+            earlier.awaits_replacement().then_some([&earlier.addresses[..], &earlier.destinations])
+        }
+        _ => Some(whereabouts(planner)),
     };
     let judge_as = |actions: &'static [Action]| judge(rules, &facts, addresses, |_| actions);
     let (verdicts, if_unknown) = match (action, &planner.request.earlier.replacement) {
@@ -277,6 +280,10 @@ pub fn step<'p>(
     };
 }
 
+fn whereabouts<'a, P>(planner: &Planner<'a, '_, P>) -> [&'a [Text]; 2] {
+    [&planner.request.addresses, &planner.request.destinations]
+}
+
 /// A replacing object gets the configuration as written: nothing that `ignore_changes` ignored
 /// stays ignored, and nothing that a rule hid stays hidden unless it is handed on.
 fn as_replacement<'p>(
@@ -299,12 +306,7 @@ fn as_replacement<'p>(
     let answer =
         Answer { planned: with_values_of(&plain.planned, asked, &places), ..plain.clone() };
     let facts = planner.facts(asked, &answer.planned, &answer, Action::Replace);
-    judge(
-        planner.rules,
-        &Facts { config: written, ..facts },
-        Some(&planner.request.addresses),
-        actions,
-    )
+    judge(planner.rules, &Facts { config: written, ..facts }, Some(whereabouts(planner)), actions)
 }
 
 /// The legacy SDK's demand for a replacement comes to nothing at a path that `ignore_changes`
@@ -317,5 +319,5 @@ fn as_update<'p>(planner: &Planner<'_, 'p, impl Provider>, draft: &Draft) -> Ver
     );
     let answer = Answer { planned, ..draft.answer.clone() };
     let facts = planner.facts(&draft.question.config, &answer.planned, &answer, Action::Update);
-    judge(planner.rules, &facts, Some(&planner.request.addresses), |_| &[Action::Update])
+    judge(planner.rules, &facts, Some(whereabouts(planner)), |_| &[Action::Update])
 }

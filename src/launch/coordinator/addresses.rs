@@ -49,8 +49,8 @@ impl AddressIndex {
         self.stored.values().flatten()
     }
 
-    pub fn is_tainted(&self, address: &str) -> bool {
-        self.tainted.contains(address)
+    pub fn tainted(&self) -> &Addresses {
+        &self.tainted
     }
 
     /// The top-level attributes that hold a sensitive value, in any object at one of `addresses`.

@@ -68,8 +68,12 @@ impl Coordinator {
         let types = run
             .is_coordinated
             .then(|| UsedTypes::of(invocation, working_folder, saved_plan.clone()));
+        let output = Output::open(run, folder)?;
+        if !run.wraps && !run.is_coordinated && invocation.operation() != Operation::Other {
+            output.tell_outer()?;
+        }
         Ok(Self {
-            output: Output::open(run, folder)?,
+            output,
             cli: OnceLock::new(),
             state: State::of(policy, invocation, working_folder, saved_plan.clone(), folder).into(),
             types: types.flatten().into(),
@@ -128,7 +132,10 @@ impl Coordinator {
                 Ok(())
             }),
             Message::Creating(it) => it.reply(|it| Ok(locked(&self.replacements).add(it.create))),
-            Message::Tainted(it) => {
+            Message::AllTainted(it) => {
+                it.reply(|_| self.index(|index| Vec::from_iter(index.tainted().clone())))
+            }
+            Message::LoadedTainted(it) => {
                 it.reply(|it| Ok(locked(&self.warnings).take_tainted(&it.type_name)))
             }
             Message::PlannedReplacements(it) => it.reply(|_| self.planned_replacements()),

@@ -64,6 +64,11 @@ impl Output {
 
     pub(super) fn launched(&self) -> Result<()> {
         self.saw_a_proxy.store(true, Ordering::Relaxed);
+        self.tell_outer()
+    }
+
+    /// A folder without providers says so at once, lest its wrapper be taken to have passed the shims by.
+    pub(super) fn tell_outer(&self) -> Result<()> {
         self.outer.iter().try_for_each(|outer| outer.ask_now(Launched { cli: None }))
     }
 

@@ -44,7 +44,9 @@ impl Warnings {
 
     /// The CLI has loaded the object at one of `addresses`, so no `-target` leaves it out.
     pub fn loaded(&mut self, index: &AddressIndex, type_name: &Text, addresses: Addresses) {
-        for address in addresses.into_iter().filter(|it| self.replaces && index.is_tainted(it)) {
+        for address in
+            addresses.into_iter().filter(|it| self.replaces && index.tainted().contains(it))
+        {
             self.tainted.entry(address).or_insert(Some(type_name.clone()));
         }
     }

@@ -17,7 +17,7 @@ pub type Outcome<T = Value> = Result<T, EvalError>;
 pub struct Evaluator<'a> {
     pub scope: &'a Scope<'a>,
     pub budget: Budget,
-    locals: Vec<Value>,
+    pub locals: Vec<Value>,
     /// Whether what is being evaluated lies inside `try` or `can`.
     pub is_guarded: bool,
     /// Whether it lies under an odd number of `!`.
@@ -49,6 +49,19 @@ pub fn absence(subexpr: &Subexpr, value: &Value) -> Option<EvalError> {
     let name = subexpr.object().filter(|_| value.is_null())?;
     let message = format!("there is no `{name}` in this action");
     Some(Fault { message, cause: Cause::Absent }.at(&subexpr.place))
+}
+
+/// The key and the value that a `for` binds for each element.
+pub fn bindings(collection: &Value) -> impl Iterator<Item = [Value; 2]> {
+    let key = |index, item: &Value| if collection.is_set() { item.clone() } else { whole(index) };
+    let items = collection
+        .items()
+        .iter()
+        .enumerate()
+        .map(move |(index, item)| [key(index, item), item.clone()]);
+    items.chain(
+        collection.fields().iter().map(|(key, field)| [Value::String(key.clone()), field.clone()]),
+    )
 }
 
 impl<'a> Evaluator<'a> {
@@ -199,15 +212,8 @@ impl<'a> Evaluator<'a> {
             let wrong = || required("a collection", &collection).at(&each.collection.place);
             return Err(absence(&each.collection, &collection).unwrap_or_else(wrong));
         }
-        let items = collection.items().iter().enumerate().map(|(index, item)| {
-            [if collection.is_set() { item.clone() } else { whole(index) }, item.clone()]
-        });
-        let fields = collection
-            .fields()
-            .iter()
-            .map(|(key, field)| [Value::String(key.clone()), field.clone()]);
         let (mut made, mut is_known) = (BTreeMap::<Text, Vec<Value>>::new(), true);
-        for bindings in items.chain(fields) {
+        for bindings in bindings(&collection) {
             self.locals.extend(bindings);
             let outcome = self.one_of(each, &mut made);
             self.locals.truncate(self.locals.len() - 2);

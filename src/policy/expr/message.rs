@@ -5,8 +5,9 @@
 
 use hcl_edit::expr::Expression;
 
-use super::eval::Evaluator;
+use super::eval::{Evaluator, bindings};
 use super::functions::to_json;
+use super::operators::is_unsettled;
 use super::tree::{Op, Subexpr};
 use super::{Expr, Scope};
 use crate::policy::Reader;
@@ -22,23 +23,60 @@ impl Expr {
         let root = &self.0.root;
         let parts =
             if let Op::Template(parts) = &root.op { parts } else { std::slice::from_ref(root) };
-        let text = |part: &Subexpr| match [open, masked]
-            .map(|scope| Evaluator::new(scope).weighed(part))
-        {
-            _ if let Some(Value::String(text)) = part.literal() => text.to_string(),
-            [Err(_), _] => NO_VALUE.into(),
-            [Ok(value), _] if value.has_unknown() => UNKNOWN.into(),
-            [Ok(value), Ok(public)] if value == public => shown(&value),
-            _ => WITHHELD.into(),
+        let text = |part: &Subexpr| {
+            let text = rendered(part, &mut [open, masked].map(Evaluator::new));
+            let most = if part.literal().is_some() { usize::MAX } else { MAX_PART };
+            String::from_iter(text.chars().take(most).chain(text.chars().nth(most).map(|_| '…')))
         };
         String::from_iter(parts.iter().map(text)).trim().into()
     }
 }
 
+/// Goes into a directive whose course no secret decides, so that a secret withholds only itself.
+fn rendered(part: &Subexpr, both: &mut [Evaluator<'_>; 2]) -> String {
+    let mut values = |part| both.each_mut().map(|it| it.weighed(part).ok());
+    match &part.op {
+        Op::Literal(Value::String(text)) => return text.to_string(),
+        Op::Template(parts) => return parts.iter().map(|it| rendered(it, both)).collect(),
+        Op::Conditional(sides)
+            if let [condition, yes @ Subexpr { op: Op::Template(_), .. }, no] = &**sides
+                && let [Some(Value::Bool(holds)), Some(Value::Bool(public))] =
+                    values(condition)
+                && holds == public =>
+        {
+            return rendered(if holds { yes } else { no }, both);
+        }
+        Op::Join(inner)
+            if let Op::For(each) = &inner.op
+                && let [Some(all), Some(public)] = values(&each.collection)
+                && all.is_container()
+                && !is_unsettled(&all)
+                && !is_unsettled(&public)
+                && all.slots().map(|it| it.0).eq(public.slots().map(|it| it.0)) =>
+        {
+            let one = |(open, masked)| {
+                both.iter_mut()
+                    .zip([open, masked])
+                    .for_each(|(it, bound)| it.locals.extend::<[_; 2]>(bound));
+                let text = rendered(&each.value, both);
+                both.iter_mut().for_each(|it| it.locals.truncate(it.locals.len() - 2));
+                text
+            };
+            return bindings(&all).zip(bindings(&public)).map(one).collect();
+        }
+        _ => {}
+    }
+    match values(part) {
+        [None, _] => NO_VALUE.into(),
+        [Some(value), _] if value.has_unknown() => UNKNOWN.into(),
+        [Some(value), Some(public)] if value == public => shown(&value),
+        _ => WITHHELD.into(),
+    }
+}
+
 fn shown(value: &Value) -> String {
     let text = value.to_text().map_or_else(|| to_json(value), |text| text.to_string());
-    let safe = text.chars().map(|c| if c.is_control() && c != '\n' { ' ' } else { c });
-    safe.take(MAX_PART).chain(text.chars().nth(MAX_PART).map(|_| '…')).collect()
+    text.replace(|c: char| c.is_control() && c != '\n', " ")
 }
 
 impl Reader<'_> {

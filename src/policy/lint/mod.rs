@@ -161,6 +161,31 @@ fn idle(rule: &Rule) -> Vec<Problem> {
                 })
                 .collect()
         }
+        Kind::Deny(_) if rule.resources.iter().any(|it| &*it.0 == "terraform_data") => {
+            let message = "no `deny` sees `terraform_data`, which is built into the CLI";
+            vec![Problem::warning(&rule.origin.place, message).hint("a `deny_plan` does")]
+        }
+        Kind::Deny(_) => {
+            let holds = |when: &Expr, action: &str, absent: &[&str]| {
+                matches!(for_any_object(when, action, absent), Ok(None | Some(true)))
+            };
+            let lacks = |action| match action {
+                "create" => &["prior"][..],
+                "delete" => &["config", "planned"],
+                _ => &[],
+            };
+            let is_blind = |when: &&Expr| {
+                ACTIONS.iter().any(|it| holds(when, it, &[]))
+                    && !ACTIONS.iter().any(|it| holds(when, it, lacks(it)))
+            };
+            let hint = "a delete has no `config` or `planned`, and a create no `prior`. The `when` of a `use` counts too";
+            Vec::from_iter(
+                rule.when
+                    .as_ref()
+                    .filter(is_blind)
+                    .map(|_| never("its condition reads what its action lacks").hint(hint)),
+            )
+        }
         Kind::DenyPlan(deny) => {
             rule.when.iter().chain([&deny.message]).filter_map(misreads_changes).collect()
         }

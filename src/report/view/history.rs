@@ -21,23 +21,25 @@ pub struct History<'p> {
     /// A label, the folder or the workspace.
     by: Option<String>,
     /// By their value of that. Without one, all is under `None`.
-    groups: BTreeMap<Option<String>, Group>,
+    groups: BTreeMap<Option<String>, Group<'p>>,
     counter: Counter,
     room: Room,
     concerns: Concerns,
-    /// For the names of groups, rules and types.
+    /// For the names of groups and rules.
     names: Room,
 }
 
 #[derive(Default)]
-struct Group {
+struct Group<'p> {
     whole: Option<Seen>,
     attention: Attention,
     /// By resource, rule and path.
     hidden: BTreeMap<(Resource, RuleName, Option<String>), Hidden>,
     acted: BTreeMap<RuleName, Seen>,
-    /// The resource types that are known to have been planned.
-    planned: BTreeSet<String>,
+    /// The labels of the rules in force that had objects of their types, as journals tell.
+    offered: Option<BTreeSet<&'p str>>,
+    /// The same as the log tells, which does not know what policy a run had.
+    named: BTreeSet<&'p str>,
 }
 
 struct Hidden {
@@ -76,22 +78,16 @@ impl<'p> History<'p> {
         Some(key)
     }
 
-    fn plan(&mut self, key: &Option<String>, type_name: Option<&String>) {
-        let is_named = |name: &&String| self.in_force.values().any(|rule| rule.names(name));
-        if let Some(group) = self.groups.get_mut(key)
-            && let Some(name) =
-                type_name.filter(|name| !group.planned.contains(*name)).filter(is_named)
-            && self.names.admit(name.len(), None)
-        {
-            group.planned.insert(name.clone());
-        }
-    }
-
     pub fn note(&mut self, Line { run, event, .. }: &Line) {
-        if let Event::Planned(type_name) = event
-            && let Some(key) = self.key([Some(&run.folder), Some(&run.workspace)], &run.labels)
+        let key = self.key([Some(&run.folder), Some(&run.workspace)], &run.labels);
+        if let (Event::Planned(labels), Some(group)) =
+            (event, key.and_then(|key| self.groups.get_mut(&key)))
         {
-            self.plan(&key, type_name.as_ref());
+            let in_force = self.in_force.values().map(|rule| &*rule.origin.label);
+            group
+                .offered
+                .get_or_insert_default()
+                .extend(in_force.filter(|it| labels.iter().any(|label| label == it)));
         }
     }
 
@@ -100,8 +96,11 @@ impl<'p> History<'p> {
         else {
             return;
         };
-        self.plan(&key, entry.resource_type.as_ref());
         let Some(group) = self.groups.get_mut(&key) else { return };
+        if let (Some(type_name), None) = (&entry.resource_type, &group.offered) {
+            let naming = self.in_force.values().filter(|rule| rule.names(type_name));
+            group.named.extend(naming.map(|rule| &*rule.origin.label));
+        }
         let unseen = || Seen::new(entry.time);
         self.counter.add(group.whole.get_or_insert_with(unseen), &key, entry);
         group.attention.add(entry, &mut self.concerns);
@@ -145,17 +144,17 @@ impl<'p> History<'p> {
     }
 
     /// The rules that had objects of their types to act on. A `deny` that nobody breaks is doing its job.
-    fn idle(&self, group: &Group) -> Vec<(&RuleName, &Origin)> {
+    fn idle(&self, group: &Group<'_>) -> Vec<(&RuleName, &Origin)> {
         let is_idle = |(name, rule): &(&RuleName, &&Rule)| {
             !group.acted.contains_key(name)
                 && rule.as_deny().is_none()
-                && group.planned.iter().any(|it| rule.names(it))
+                && group.offered.as_ref().unwrap_or(&group.named).contains(&*name.rule)
         };
         self.in_force.iter().filter(is_idle).map(|(name, rule)| (name, &rule.origin)).collect()
     }
 
     pub fn json(&self) -> Json {
-        let of = |group: &Group| {
+        let of = |group: &Group<'_>| {
             let hidden =
                 group.hidden.iter().map(|((resource, name, _), Hidden { latest, seen, .. })| {
                     merged([json!(resource), json!(name), json!(latest), json!(seen)])
@@ -221,6 +220,9 @@ impl<'p> History<'p> {
             }
             self.write_rules(page, group);
         }
+        if self.by.is_some() && self.groups.values().any(|group| !group.hidden.is_empty()) {
+            page.title("The differences that rules are hiding");
+        }
         for (key, group) in &self.groups {
             let mut above = None;
             for ((resource, name, _), Hidden { latest, seen, .. }) in &group.hidden {
@@ -238,7 +240,7 @@ impl<'p> History<'p> {
         }
     }
 
-    fn write_rules(&self, page: &mut Page, group: &Group) {
+    fn write_rules(&self, page: &mut Page, group: &Group<'_>) {
         if !group.acted.is_empty() {
             page.heading(&format!("{} acted", counted(group.acted.len(), "rule")));
         }

@@ -7,7 +7,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::item::{Rewrite, RuleName};
 use super::name::Name;
-use super::page::{Page, wrap};
+use super::page::{Page, printable, wrap};
+use crate::policy::packs::PACK_FILE;
 use crate::report::log::{Effect, Entry};
 use crate::report::message::INFERRED;
 use crate::report::terminal::counted;
@@ -25,6 +26,7 @@ pub struct Lines {
     told: HashSet<(Name, Fact)>,
     singles: usize,
     has_told_caveat: bool,
+    told_reasons: HashSet<String>,
 }
 
 /// A rewrite without the value that it displaced, which may be unknown in one plan and not the next.
@@ -80,6 +82,12 @@ impl Lines {
         } else {
             grouped(&rewrites)
         };
+        // A pack's reasons are in its page, and would double the lines.
+        for entry in calls.iter().flatten().filter(|it| !it.file.starts_with(PACK_FILE)) {
+            let by = RuleName::of(entry).show(&Page::new(false));
+            let reason = entry.reason.as_ref().map(|it| format!("{by}: {}", printable(it)));
+            messages.extend(reason.filter(|it| self.told_reasons.insert(it.clone())));
+        }
         if !self.has_told_caveat && calls.iter().flatten().any(|entry| entry.inferred) {
             self.has_told_caveat = true;
             messages.push(wrapped(format!("\"inferred\": {INFERRED}").split(' ')));

@@ -91,6 +91,10 @@ impl OneRun {
             labels: run.labels.clone(),
         });
         let place = Place { folder: Some(run.folder), workspace: Some(run.workspace) };
+        // A wrapper's own failure is no folder's.
+        if run.outer_run_id.is_some() || !matches!(event, Event::Failed(_)) {
+            self.places.insert(place.clone());
+        }
         let mut fail = |message| {
             self.failures.insert(run.run_id.clone(), Failure { place: place.clone(), message })
         };
@@ -98,7 +102,7 @@ impl OneRun {
             Event::Started => _ = fail(UNFINISHED.into()),
             Event::Failed(reason) => _ = fail(reason),
             Event::Succeeded => _ = self.failures.remove(&run.run_id),
-            Event::Planned(_) | Event::Logged => _ = self.places.insert(place),
+            Event::Planned(_) | Event::Logged => {}
         }
     }
 

@@ -34,7 +34,8 @@ pub fn step<'p>(planner: &mut Planner<'_, 'p, impl Provider>, draft: &mut Draft)
                 continue;
             };
             let node = schema.root().at(&to);
-            let concealed = concealed(element, prior.at(&to), node);
+            let is_marked = matches!(to.first(), Some(Slot::Field(name)) if planner.request.marked.contains(name));
+            let concealed = concealed(element, prior.at(&to), node, is_marked);
             if concealed != *element {
                 let site = Site { path: to.iter().map(Step::from).collect(), ..root.clone() };
                 let mut report = Report::rewrite(rule, Effect::Concealed).at(schema, &site);
@@ -47,22 +48,29 @@ pub fn step<'p>(planner: &mut Planner<'_, 'p, impl Provider>, draft: &mut Draft)
     }
 }
 
-/// `planned` with an unknown for each string and key that differs from `prior` at its position.
-fn concealed(planned: &Value, prior: &Value, node: Node<'_>) -> Value {
+/// `planned` with an unknown for each string and key that differs from `prior` at its position, and
+/// for each number and boolean too if the attribute `is_marked`.
+fn concealed(planned: &Value, prior: &Value, node: Node<'_>, is_marked: bool) -> Value {
     let is_new_key = |key: &Text| !node.has_fixed_names() && !prior.fields().contains_key(key);
     match planned {
         // The schema's own marks go with the value.
         _ if planned == prior || planned.is_empty() || node.sensitive => planned.clone(),
         Value::String(_) => node.unknown(planned),
+        Value::Number(_) | Value::Bool(_) if is_marked => node.unknown(planned),
         Value::Map(_, fields) if fields.keys().any(is_new_key) => node.unknown(planned),
         Value::Seq(..) if planned.is_set() && node.blocks().is_none() => node.unknown(planned),
         Value::Seq(..) if planned.is_set() => planned.map_children(node, |element, node| {
-            concealed(element, if prior.items().contains(element) { element } else { &NULL }, node)
+            concealed(
+                element,
+                if prior.items().contains(element) { element } else { &NULL },
+                node,
+                is_marked,
+            )
         }),
         _ => {
             let mut live = planned.slots().map(|(slot, _)| prior.at(&[slot]));
             planned.map_children(node, |part, node| {
-                concealed(part, live.next().unwrap_or(&NULL), node)
+                concealed(part, live.next().unwrap_or(&NULL), node, is_marked)
             })
         }
     }

@@ -1,4 +1,4 @@
-//! The two calls that `trueplan adopt` changes: Plan makes the records, and Read stores them.
+//! What adopting changes in a call. Under `trueplan adopt`, Plan makes the records and Read stores them.
 
 use anyhow::{Context, Result};
 use aws_lc_rs::digest::{SHA256, digest};
@@ -7,7 +7,7 @@ use prost::Message;
 
 use super::asker::Asker;
 use super::{Covered, PolicyLayer};
-use crate::engine::{self, Adopted, History, Record, Request, Salt};
+use crate::engine::{self, Adopted, Arrival, History, Record, Request, Salt};
 use crate::launch::channel::AdoptedRecord;
 use crate::launch::coordinator::{Adoption, Note};
 use crate::plugin::grpc::{Call, Reply};
@@ -16,6 +16,7 @@ use crate::plugin::private::{Private, has_room};
 use crate::proxy::stack::Stack;
 use crate::report::message::account;
 use crate::report::name::Name;
+use crate::value::Value;
 
 impl PolicyLayer {
     /// Notes what recording today's configuration would hand over, and gives `request` that record.
@@ -76,6 +77,30 @@ impl PolicyLayer {
             awaits_import,
             differences,
         }))
+    }
+
+    /// Gives an object the record that a refresh would have, so that an `adopt` block can act without one.
+    pub(super) async fn infer_unread(
+        &self,
+        covered: &Covered,
+        plan: &Call,
+        prior: &Value,
+        private: &mut Private,
+        next: &Stack,
+    ) -> Result<()> {
+        let given = plan.message()?;
+        if !prior.is_null() && self.holds_record(covered, &given, next).await {
+            // The apply plans again from the stored bytes, and finds the plan's choices by the salt.
+            let salt = Salt::derived(&[&key(&covered.name, &decode::<PlanRequest>(&given)?.prior)]);
+            private.set_history(engine::read(
+                &covered.rules,
+                &private.history(),
+                Arrival::Stored(prior),
+                prior,
+                &salt,
+            ));
+        }
+        Ok(())
     }
 
     /// Answers a read with the state that it was given, so that only the record changes.

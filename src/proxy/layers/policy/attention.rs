@@ -1,5 +1,7 @@
 //! What needs attention that the engine cannot see, since it takes the configuration or the state.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 use jiff::ToSpan;
 
@@ -7,10 +9,8 @@ use super::{Covered, PolicyLayer};
 use crate::authoring::hcl;
 use crate::engine::{Report, Request};
 use crate::launch::Operation;
-use crate::launch::channel::Tainted;
 use crate::plugin::Method;
 use crate::plugin::grpc::Reply;
-use crate::plugin::messages::Diagnostic;
 use crate::plugin::wire::Splice;
 use crate::policy::{Layer, Rule};
 use crate::proxy::layers::errors::add_diagnostics;
@@ -21,64 +21,56 @@ use crate::value::{MAX_DEPTH, Text, WITHHELD};
 const ADOPT_DAYS: i64 = 14;
 
 impl PolicyLayer {
-    /// A warning for each `address` that a `moved` block takes the object out of.
-    pub(super) fn moves_away(
+    /// Where this plan moves the object that is stored at one of `addresses`, if a rule could care.
+    pub(super) fn destinations(&self, covered: &Covered, addresses: &[Text]) -> Vec<Text> {
+        if covered.rules.rules.iter().all(|rule| rule.addresses.is_empty()) {
+            return Vec::new();
+        }
+        addresses.iter().flat_map(|it| self.parent.destinations(it)).map(Text::from).collect()
+    }
+
+    /// A warning for each `address` that a `moved` block takes the object out of, or into while it changes.
+    pub(super) fn crossings(
         &self,
         covered: &Covered,
-        Request { addresses, config, .. }: &Request,
+        Request { addresses, destinations, config, .. }: &Request,
+        is_changed: bool,
     ) -> Vec<Report<'static>> {
-        let is_at_risk = |rule: &&Rule| !rule.addresses.is_empty() && rule.covers(addresses);
-        let mut rules = Vec::from_iter(covered.rules.enforced().filter(is_at_risk));
-        if rules.is_empty()
+        if destinations.is_empty()
             || config.is_null()
             || !matches!(self.parent.operation, Operation::Plan | Operation::Apply)
         {
             return Vec::new();
         }
-        // The rules of one `use` share its address.
-        let place =
-            |rule: &Rule| Vec::from_iter(rule.addresses.iter().map(|it| it.place.to_string()));
-        rules.sort_by_cached_key(|rule| place(rule));
-        rules.dedup_by_key(|rule| place(rule));
-        let destinations = Vec::from_iter(
-            addresses.iter().flat_map(|it| self.parent.destinations(it)).map(Text::from),
-        );
         let warning = |rule: &'static Rule| {
-            let left = destinations.iter().find(|it| !rule.covers(std::slice::from_ref(it)))?;
-            let detail = format!(
-                "A `moved` block takes this object to {left}, which the `address` at {} does not cover. Once that is applied, \
-                 the rule no longer acts on it. Add the new address, and keep the old one until then.",
-                rule.addresses.first()?.place
-            );
-            Some(Report::warning(rule, detail))
+            let (was_covered, place) = (rule.covers(addresses), &rule.addresses.first()?.place);
+            let other = destinations
+                .iter()
+                .find(|it| rule.covers(std::slice::from_ref(it)) != was_covered)?;
+            let consequence = match was_covered {
+                true => format!(
+                    "{place} does not cover. Once that is applied, the rule no longer acts on it. Add the new address, and keep the old one until then"
+                ),
+                false if !is_changed || rule.as_deny().is_some() => return None,
+                false => format!(
+                    "{place} covers only once that is applied, so the rule does not act on this plan. List the old address too until then"
+                ),
+            };
+            Some(Report::warning(
+                rule,
+                format!(
+                    "A `moved` block takes this object to {other}, which the `address` at {consequence}."
+                ),
+            ))
         };
-        rules.into_iter().filter_map(warning).collect()
-    }
-
-    /// A tainted object's replacement is planned as a plain create, which does not say whose it is.
-    pub(super) async fn warn_of_tainted(
-        &self,
-        covered: &Covered,
-        rpc: &str,
-    ) -> Result<Vec<Diagnostic>> {
-        let Some(coordinator) = self.run.coordinator() else { return Ok(Vec::new()) };
-        let mut diagnostics = Vec::new();
-        for address in coordinator.ask(Tainted { type_name: covered.name.clone() }).await? {
-            let addresses = std::slice::from_ref(&address);
-            let rule =
-                covered.rules.enforced().find(|rule| rule.hands_on() && rule.covers(addresses));
-            let detail = format!(
-                "{address} is tainted, so the object that replaces it gets the configuration as written, and not the values \
-                 that the rule keeps. To keep them, `untaint` it and plan with `-replace`."
-            );
-            let subject =
-                Subject { rpc, resource_type: &covered.name, resource_id: None, addresses };
-            diagnostics.extend(
-                self.reporter
-                    .tell(&subject, &Vec::from_iter(rule.map(|it| Report::warning(it, detail))))?,
-            );
-        }
-        Ok(diagnostics)
+        // The rules of one `use` share its address.
+        let mut said = HashSet::new();
+        covered
+            .rules
+            .enforced()
+            .filter_map(warning)
+            .filter(|it| said.insert(it.detail.clone()))
+            .collect()
     }
 
     pub(super) fn with_depth_warning(

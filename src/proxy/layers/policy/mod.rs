@@ -10,6 +10,7 @@ mod read;
 mod record_only;
 mod secrets;
 mod succession;
+mod tainted;
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -36,6 +37,7 @@ use crate::report::Reporter;
 use crate::value::{Text, Value};
 use crate::workspace::configuration::sources::Source;
 use record_only::SavedChoices;
+use tainted::Tainted;
 
 const MINIMAL_REFRESH: &str = "minimal-refresh";
 
@@ -66,6 +68,9 @@ pub struct PolicyLayer {
     /// By type, blocks and attribute.
     sources: RefCell<HashMap<String, Source>>,
     predecessors: OnceCell<Vec<Predecessor>>,
+    /// The addresses of those in the state, and those that have been read and not warned of.
+    all_tainted: OnceCell<Vec<Text>>,
+    tainted: RefCell<Vec<Tainted>>,
     saved_choices: std::cell::OnceCell<SavedChoices>,
 }
 
@@ -94,6 +99,8 @@ impl PolicyLayer {
             refreshed: Seen::default(),
             sources: RefCell::default(),
             predecessors: OnceCell::new(),
+            all_tainted: OnceCell::new(),
+            tainted: RefCell::default(),
             saved_choices: Default::default(),
         }
     }
@@ -126,7 +133,7 @@ impl PolicyLayer {
     async fn about_object(&self, call: Call, next: &Stack) -> Result<Reply> {
         let covered = self.types.of(&call).await?;
         if call.method == Method::Plan && self.run.task == Task::Proxy {
-            self.reporter.note_plan(covered.as_ref().map(|it| &*it.name));
+            self.reporter.note_plan(covered.as_ref().map_or(&[], |it| &it.rules.rules));
         }
         if covered.is_none() && !may_hold_share(&call.message()?) {
             return next.send(call).await;

@@ -69,7 +69,15 @@ impl PolicyLayer {
 
         let plain = Question { prior: prior.clone(), config: config.clone() };
         let rpc = call.name().to_owned();
-        let mut asker = Asker::new(rules, call, Some(plain), self.catalog.protocol, next);
+        let mut asker =
+            Asker::new(rules, call.with(call.message()?), Some(plain), self.catalog.protocol, next);
+        if rules.adopts()
+            && private.record.is_none()
+            && private.unreadable.is_none()
+            && self.run.task != Task::AdoptCollect
+        {
+            self.infer_unread(covered, &call, &prior, &mut private, next).await?;
+        }
         // Without a refresh, no read has put a waiting record in place.
         let waiting = private.record.as_ref().and_then(|stored| self.waiting_successor(stored));
         let history = waiting.map_or_else(|| private.history(), History::from);
@@ -77,6 +85,7 @@ impl PolicyLayer {
         let addresses = self.locator.addresses(covered, &prior).await?;
         let mut request = Request {
             discard: self.discard(covered, &given, &prior),
+            marked: self.marked(covered, &addresses).await,
             adopts: rules.adopts() && self.may_adopt(&history),
             prior,
             config,
@@ -86,6 +95,7 @@ impl PolicyLayer {
             salt,
             is_shown,
             is_replaced: self.run.replaces(&addresses),
+            destinations: self.destinations(covered, &addresses),
             addresses,
             carries: self.run.is_coordinated,
             explains: self.run.task == Task::Explain,
@@ -95,7 +105,9 @@ impl PolicyLayer {
         }
         let mut outcome = engine::plan(rules, &request, &mut asker).await;
         let exchange = asker.exchange(&outcome.question)?;
-        outcome.reports.extend(self.moves_away(covered, &request));
+        let is_applied = |answer| Action::of(&rules.schema, &request.prior, answer) != Action::None;
+        let is_changed = outcome.answer.as_ref().is_some_and(is_applied);
+        outcome.reports.extend(self.crossings(covered, &request, is_changed));
         if self.run.task == Task::AdoptCollect {
             outcome.reports.clear();
         }
@@ -108,11 +120,17 @@ impl PolicyLayer {
         );
         if may_succeed && !outcome.pending.is_discarded {
             self.note_create(covered, &request, &outcome).await?;
-            diagnostics.extend(self.warn_of_tainted(covered, &rpc).await?);
         }
-        let is_applied = |answer| Action::of(&rules.schema, &request.prior, answer) != Action::None;
+        if request.prior.is_null()
+            && !is_second
+            && rules.looks_back()
+            && !outcome.pending.is_discarded
+        {
+            diagnostics
+                .extend(self.warn_of_tainted(covered, (&call, &request.config), next).await?);
+        }
         outcome.pending.records = outcome.pending.records
-            && outcome.answer.as_ref().is_some_and(is_applied)
+            && is_changed
             && self.exchange_holds_record(covered, exchange, next).await;
         if covered.holds_record.get() == Some(&false) {
             outcome.reports.iter_mut().for_each(Report::without_records);

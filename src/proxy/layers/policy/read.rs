@@ -62,6 +62,7 @@ impl PolicyLayer {
             {
                 private.set_history(history);
             }
+            self.note_if_tainted(covered, [&stored, &prior], &private).await?;
             if watching {
                 let stored = if is_imported { prior.clone() } else { stored };
                 self.refreshed.put(&covered.name, prior, stored);

@@ -34,6 +34,17 @@ impl PolicyLayer {
         Some(id)
     }
 
+    /// Of the attributes whose elements a rule can move, those that may hold a sensitive value.
+    pub(super) async fn marked(&self, covered: &Covered, addresses: &[Text]) -> Vec<Text> {
+        let mut marked = Vec::new();
+        for name in covered.rules.rearranged() {
+            if self.may_be_sensitive(covered, addresses, name).await {
+                marked.push(name.clone());
+            }
+        }
+        marked
+    }
+
     /// Where the configuration does not settle it, the state says what the last apply has marked.
     pub(super) async fn may_be_sensitive(
         &self,

@@ -64,7 +64,7 @@ impl OneRun {
 /// The id of the last run, which may be one that logged nothing.
 fn last(log: &LogFile, journal: &Path, wanted: &Wanted) -> Result<(Option<String>, Unread)> {
     let (mut last, mut elsewhere) = (None::<(Timestamp, String)>, None);
-    // A wrapper's CLIs may select any workspace.
+    // A wrapper's CLIs and other folders may select any workspace.
     let mut is_here = |workspace: Option<&String>, is_inner: bool| match (wanted, workspace) {
         (Wanted::LastIn(ours), Some(theirs)) if theirs != ours && !is_inner => {
             elsewhere = Some(theirs.clone());
@@ -79,8 +79,12 @@ fn last(log: &LogFile, journal: &Path, wanted: &Wanted) -> Result<(Option<String
         }
     })?;
     journal::read(journal, log.since, |line| {
-        let is_about_log = !log.named || is_same(&line.log, &log.path);
-        if is_about_log && is_here(Some(&line.run.workspace), line.run.outer_run_id.is_some()) {
+        // Only the default log, which lies beside the journal, stands for those of other folders.
+        let is_ours = is_same(&line.log, &log.path);
+        let is_about_log = is_ours || (!log.named && log.path.parent() == journal.parent());
+        if is_about_log
+            && is_here(Some(&line.run.workspace), line.run.outer_run_id.is_some() || !is_ours)
+        {
             last = last.take().max(Some((line.time, line.run.root_id().into())));
         }
     })?;

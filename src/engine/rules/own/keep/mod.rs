@@ -250,6 +250,10 @@ impl<'p> Keeper<'_, '_, 'p> {
         };
         if drift == Truth::No && !site.config.value.has_unknown() {
             self.doubt(site, past);
+        } else if !drift.holds() && past.basis != Basis::Applied && !site.prior.value.is_null() {
+            // The apply would raise the doubt only after it has changed other objects.
+            let reason = "There is no record of what was last applied here, and the new value is not known yet";
+            self.warn(site, Report::unrecorded(self.path.rule, reason, false));
         }
         drift
     }
