@@ -160,9 +160,9 @@ fn the_command_lists_each_pack_and_which_of_its_rules_are_on() {
         found.sort();
         assert_eq!(found, Vec::from_iter(labels(&pack, version)));
     }
-    lab.trueplan(&["packs", "aws"]).ok().says("version = 2");
+    lab.trueplan(&["packs", "aws"]).ok().says("version = 3");
     lab.trueplan(&["packs", "awz"]).says("did you mean `aws`?");
-    lab.trueplan(&["packs", "aws", "--version", "9"]).says("has no version 9: its newest is 2");
+    lab.trueplan(&["packs", "aws", "--version", "9"]).says("has no version 9: its newest is 3");
 }
 
 #[test]
@@ -210,10 +210,11 @@ fn the_built_in_rules_pass_their_tests() {
     }
 }
 
-/// Rules that can fail an apply which plain Terraform completes, or hand on a stale value.
-const UNSAFE_BY_DEFAULT: [(&str, u32, &str); 5] = [
+/// Rules that can fail an apply which plain Terraform completes, hand on a stale value, or destroy data.
+const UNSAFE_BY_DEFAULT: [(&str, u32, &str); 6] = [
     ("aws", 1, "aws_launch_template_tags"),
     ("aws", 2, "aws_launch_template_tags"),
+    ("aws", 3, "aws_dynamodb_recovery_removed"),
     ("helm", 1, "helm_release_chart"),
     ("helm", 1, "helm_release_identity"),
     ("kubernetes", 2, "kubernetes_removed_resources"),
@@ -263,11 +264,14 @@ fn assert_fits(pack: &str, version: u32, provider: Provider, lacking: &[&str]) {
 fn packs_fit_the_schemas_of_the_real_providers() {
     assert_fits("aws", 1, AWS3, &["desired_capacity_type", "configuration_values"]);
     assert_fits("aws", 2, AWS3, &["desired_capacity_type", "track_latest"]);
+    assert_fits("aws", 3, AWS3, &[]);
     assert_fits("azurerm", 1, AZURERM, &[]);
     assert_fits("google", 1, GOOGLE, &["update_strategy"]);
     assert_fits("google", 2, GOOGLE, &[]);
+    assert_fits("google", 3, GOOGLE, &[]);
     assert_fits("kubernetes", 1, KUBERNETES, &[]);
     assert_fits("kubernetes", 2, KUBERNETES, &[]);
+    assert_fits("kubernetes", 3, KUBERNETES, &[]);
     assert_fits("vault", 1, VAULT, &[]);
 }
 

@@ -42,6 +42,7 @@ pub static ALL: &[Pack] = &[
         "93cb8d3ef59d028684f51685907e727afbac22ca4509015b596ee8956b2f513d"
     ),
     pack!("aws", 2),
+    pack!("aws", 3),
     pack!(
         "azurerm",
         1,
@@ -67,6 +68,7 @@ pub static ALL: &[Pack] = &[
         "686e8c68df2431cfecbddd0b5a33ff02827f1c4ac30ee86d02803dbf7884632e"
     ),
     pack!("google", 2),
+    pack!("google", 3),
     pack!("helm", 1),
     pack!(
         "kubernetes",
@@ -75,6 +77,7 @@ pub static ALL: &[Pack] = &[
         "a613b131060271a0cef494e5ff926ef6c73d3067b15c52d84737177de78adbc5"
     ),
     pack!("kubernetes", 2),
+    pack!("kubernetes", 3),
     pack!("vault", 1),
 ];
 
