@@ -94,9 +94,6 @@ trueplan logged 3 runs, from 2026-03-02 09:00 UTC to 2026-03-09 14:30 UTC
   deny "keys" of the organisation in 1 run, at 2026-03-09 14:30 UTC
   fill "tags" in 1 run, at 2026-03-02 09:00 UTC
 
-1 rule in force never acted
-  own "idle" (.trueplan/policy.hcl:5)
-
 Hidden on aws_autoscaling_group web
   desired_capacity kept: 7 instead of 2
     by own "capacity" in 2 runs, from 2026-03-02 09:00 UTC to 2026-03-09 14:30 UTC

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::authoring::suggest::leaves;
 use crate::authoring::suggest::plan::{REPLACED, UPDATED};
 use crate::engine::{self, Action, Effect, Explained, Outcome, Report, Request, Rules, Severity};
 use crate::policy::{Kind, Rule};
@@ -33,8 +34,15 @@ pub struct Explanation {
 impl Explanation {
     pub fn new(object: Name, rules: &Rules<'_>, request: &Request, outcome: &Outcome<'_>) -> Self {
         let only_records = outcome.pending.carrier.is_some();
-        let differences =
-            if only_records { Vec::new() } else { engine::explain(rules, request, outcome) };
+        let differences = match engine::explain(rules, request, outcome).filter(|_| !only_records) {
+            Some((all, planned)) => leaves::narrowed(
+                all,
+                &rules.schema,
+                [&request.prior, &request.config, planned],
+                request.is_public,
+            ),
+            None => Vec::new(),
+        };
         let is_told = |report: &Report<'_>| {
             let look = report.detail.as_ref().map(|it| format!("{}: {it}", report.rule.cited()));
             look.is_some_and(|look| differences.iter().any(|it| it.looks.contains(&look)))

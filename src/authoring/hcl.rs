@@ -1,10 +1,14 @@
 //! The HCL that trueplan writes, laid out as `terraform fmt` would.
 
+use jiff::ToSpan;
+use jiff::civil::Date;
+
 use crate::value::{Node, Value};
 
 /// How long a list or object may be and still be written on one line.
 const ONE_LINE: usize = 72;
 const COMMENT_WIDTH: usize = 100;
+const ADOPT_DAYS: i64 = 14;
 
 pub fn quoted(text: &str) -> String {
     hcl_edit::expr::Expression::from(text).to_string()
@@ -88,6 +92,23 @@ pub fn lines(entries: &[(String, String)], indent: usize) -> String {
 /// A block at the top of a file. `body` is whole lines.
 pub fn block(kind: &str, label: &str, body: &str) -> String {
     format!("{kind} {} {{\n{body}}}\n", quoted(label))
+}
+
+/// An `adopt` block for `rule`, with at most one argument that narrows it.
+pub fn adopt(label: &str, rule: &str, narrowing: Option<(&str, String)>, today: Date) -> String {
+    let expires = today.saturating_add(ADOPT_DAYS.days()).to_string();
+    let end = [("expires", quoted(&expires)), ("reason", quoted("Its owner set the live value."))];
+    let arguments = [("rule", quoted(rule))].into_iter().chain(narrowing).chain(end);
+    block(
+        "adopt",
+        label,
+        &lines(&Vec::from_iter(arguments.map(|(name, value)| (name.into(), value))), 2),
+    )
+}
+
+/// Terraform wraps no line of a message that is indented.
+pub fn indented(code: &str) -> String {
+    Vec::from_iter(code.lines().map(|line| format!("  {line}"))).join("\n")
 }
 
 /// Prose as wrapped lines of comment.

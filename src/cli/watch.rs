@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::authoring::suggest::plan::Plan;
 use crate::launch::coordinator::Observations;
-use crate::launch::{Invocation, Launch, PolicyArgs, Task};
+use crate::launch::{Invocation, Launch, PolicyArgs, Run, Task};
 use crate::report::terminal::say;
 
 pub struct Watched {
@@ -59,10 +59,28 @@ pub fn quietly(launch: &Launch, task: Task) -> Result<Watched> {
     Ok(watched)
 }
 
+/// Runs the plan once more as `run`, without a word, and spares the file that the user's `-out` names.
+pub fn again(launch: &Launch, run: &Run, task: Task) -> Result<Option<(Observations, Plan)>> {
+    launch.go_on_as(run)?;
+    let (mut plan, file) = (launch.command(task)?, launch.scratch_plan()?);
+    plan.args(["plan", "-input=false"])
+        .args(launch.arguments().iter().skip(1))
+        .arg("-out")
+        .arg(file);
+    plan.stdout(Stdio::null()).stderr(Stdio::null());
+    let watched = finish(launch, plan)?;
+    ensure!(watched.status.code().is_some(), "the plan was interrupted");
+    Ok(watched.succeeded().then(|| (watched.seen, shown(launch, file).unwrap_or_default())))
+}
+
 /// What the CLI shows of the plan that [`quietly`] has saved.
 pub fn saved_plan(launch: &Launch) -> Result<Plan> {
+    shown(launch, plan_file(launch)?)
+}
+
+fn shown(launch: &Launch, file: &Path) -> Result<Plan> {
     // The parser's own message may quote a value.
-    launch.show(plan_file(launch)?, |json| {
+    launch.show(file, |json| {
         Plan::read(BufReader::new(json)).ok().context("`show -json` printed no plan")
     })
 }

@@ -4,8 +4,8 @@ use super::Action;
 use super::report::Report;
 use super::truth::Truth;
 use super::walk::comparison::Comparison;
-use crate::policy::{EvalError, Expr, Place, Rule, Scope};
-use crate::value::{Pattern, Value};
+use crate::policy::{EvalError, Expr, FalsePart, Rule, Scope};
+use crate::value::{Pattern, Type, Value, masked};
 
 /// What the expressions of one stage see.
 pub struct Facts<'a> {
@@ -33,8 +33,14 @@ impl Facts<'_> {
     }
 
     /// Of an `expr` that does not hold, the part that is false.
-    pub fn false_part(&self, expr: &Expr, rule: &Rule, extra: &[(&str, &Value)]) -> Place {
-        self.in_scope(rule, extra, |scope| expr.false_part(scope).clone())
+    pub fn false_part(&self, expr: &Expr, rule: &Rule, extra: &[(&str, &Value)]) -> FalsePart {
+        let node = self.comparison.root.node;
+        // Nothing says which parts of `old`, `new` and `element` the schema calls sensitive.
+        let mask = |name: &str, it: &Value| match name {
+            "old" | "new" | "element" => Value::unknown(Type::Dynamic),
+            _ => masked(it, node, rule.strings),
+        };
+        self.with_masked(rule, extra, mask, |open, masked| expr.false_part(open, masked))
     }
 
     /// The text of a `template`, with only what is still known once `mask` has had each object.
@@ -45,17 +51,31 @@ impl Facts<'_> {
         extra: &[(&str, &Value)],
         mask: impl Fn(&Value) -> Value,
     ) -> String {
+        self.with_masked(
+            rule,
+            extra,
+            |_, it| mask(it),
+            |open, masked| template.render(open, masked),
+        )
+    }
+
+    fn with_masked<T>(
+        &self,
+        rule: &Rule,
+        extra: &[(&str, &Value)],
+        mask: impl Fn(&str, &Value) -> Value,
+        evaluate: impl FnOnce(&Scope<'_>, &Scope<'_>) -> T,
+    ) -> T {
         self.in_scope(rule, extra, |open| {
-            let is_masked = |name, value: &Value| {
-                ["prior", "config", "planned"].contains(&name) && !value.is_null()
+            let is_open = |name, value: &Value| {
+                ["workspace", "action", "type"].contains(&name) || value.is_null()
             };
-            let values = open
-                .variables
-                .iter()
-                .map(|&(name, it)| (name, if is_masked(name, it) { mask(it) } else { it.clone() }));
+            let values = open.variables.iter().map(|&(name, it)| {
+                (name, if is_open(name, it) { it.clone() } else { mask(name, it) })
+            });
             let values = Vec::from_iter(values);
             let variables = Vec::from_iter(values.iter().map(|(name, value)| (*name, value)));
-            template.render(open, &Scope { variables: &variables, ..*open })
+            evaluate(open, &Scope { variables: &variables, ..*open })
         })
     }
 

@@ -12,13 +12,16 @@ use super::selection::Rules;
 use super::walk::changes::{Change, Changes, What};
 use super::walk::site::{Site, covers, touches};
 use super::{Action, Outcome, Request};
-use crate::policy::{Kind, Mode, Origin, Rule};
-use crate::value::{Redactor, Slot, Strings, prefixes};
+use crate::policy::{FalsePart, Kind, Mode, Origin, Place, Rule};
+use crate::value::{Redactor, Slot, Step, Strings, Value, prefixes};
 
 /// One difference that a plan has. Nothing in it is secret.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Explained {
     pub path: String,
+    /// The path as it really is, which stays in the proxy.
+    #[serde(skip)]
+    pub steps: Vec<Step>,
     /// What happens there, such as `2 -> 3`. `None` if the provider only makes it unknown.
     pub change: Option<String>,
     pub forces_replacement: bool,
@@ -53,13 +56,15 @@ impl Rule {
     }
 }
 
-/// The differences that are left in `outcome`, which is the plan of a `request` that `explains`.
-pub fn explain(rules: &Rules<'_>, request: &Request, outcome: &Outcome<'_>) -> Vec<Explained> {
+/// The differences that are left in `outcome`, which is the plan of a `request` that `explains`, and the planned
+/// value that has them. `None` for a create or a delete.
+pub fn explain<'a>(
+    rules: &Rules<'_>,
+    request: &Request,
+    outcome: &'a Outcome<'_>,
+) -> Option<(Vec<Explained>, &'a Value)> {
     let (schema, Request { prior, config, .. }) = (&rules.schema, request);
-    let Some(last) = outcome.answer.as_ref().filter(|_| !prior.is_null() && !config.is_null())
-    else {
-        return Vec::new();
-    };
+    let last = outcome.answer.as_ref().filter(|_| !prior.is_null() && !config.is_null())?;
     // A replacing object gets of what was kept only what is handed on, and so still reported as kept.
     let is_replaced = |answer: &&_| Action::of(schema, prior, answer) == Action::Replace;
     let answer = outcome.plain.as_ref().filter(is_replaced).filter(|_| is_replaced(&last));
@@ -115,7 +120,7 @@ pub fn explain(rules: &Rules<'_>, request: &Request, outcome: &Outcome<'_>) -> V
             What::Order => "changes its order".into(),
             What::Element | What::Part(_) => "is added".into(),
         });
-        Explained { path, change: told, forces_replacement, looks }
+        Explained { path, steps: change.path.clone(), change: told, forces_replacement, looks }
     };
     // The parts of an element that comes or goes are told by the element.
     let is_part = |change: &Change| {
@@ -132,7 +137,14 @@ pub fn explain(rules: &Rules<'_>, request: &Request, outcome: &Outcome<'_>) -> V
     };
     let is_seen =
         |change: &Change| (!change.blurred || change.what == What::Layout) && !is_handed_on(change);
-    changes.iter().filter(|change| is_seen(change) && !is_part(change)).map(explained).collect()
+    Some((
+        changes
+            .iter()
+            .filter(|change| is_seen(change) && !is_part(change))
+            .map(explained)
+            .collect(),
+        &answer.planned,
+    ))
 }
 
 /// Whether `rule` is written to remove `change`. One that `is_open` is an unknown of the provider's.
@@ -221,9 +233,11 @@ fn stopped(rules: &Rules<'_>, request: &Request, Stop { rule, obstacle, .. }: &S
             "These are twins, which cannot be told apart, and its `address` does not cover them all.".into()
         }
         Obstacle::Address => "Its `address` does not cover this object.".into(),
-        Obstacle::Condition { argument, part } => {
-            let part = Vec::from_iter(part.text().split_whitespace()).join(" ");
-            format!("In its `{argument}`, this is false: {part}")
+        Obstacle::Condition { argument, part: FalsePart { place, operands } } => {
+            let line = |place: &Place| Vec::from_iter(place.text().split_whitespace()).join(" ");
+            let operands = operands.iter().filter(|_| request.is_public);
+            let operands = String::from_iter(operands.map(|(place, value)| format!("\n    {} is {value}", line(place))));
+            format!("In its `{argument}`, this is false: {}{operands}", line(place))
         }
         Obstacle::Edit => "This is an edit: the configuration is not the one last applied.".into(),
         Obstacle::Together => "Its values belong together, and one of them was edited.".into(),

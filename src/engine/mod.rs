@@ -154,6 +154,8 @@ pub struct Observation<'a> {
     pub action: Action,
     /// The answer once the rules in force have acted.
     pub rewritten: &'a Answer,
+    /// Whether what they report would fail a strict plan.
+    pub needs_attention: bool,
 }
 
 /// The result of `work`, which never waits.

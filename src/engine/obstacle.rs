@@ -1,7 +1,7 @@
 //! What keeps a rule from acting on a difference.
 
 use super::walk::site::Site;
-use crate::policy::{Place, Rule, Unreadable};
+use crate::policy::{FalsePart, Rule, Unreadable};
 use crate::value::{Position, Step};
 
 /// One rule that looked at one place, and left it as it is.
@@ -18,7 +18,7 @@ pub enum Obstacle {
     /// The rule's `address` does not cover the object.
     Address,
     /// This part of the condition in `argument` is false.
-    Condition { argument: &'static str, part: Place },
+    Condition { argument: &'static str, part: FalsePart },
     /// The configuration is not the one that was last applied.
     Edit,
     /// One of the values that belong `together` was edited.

@@ -96,6 +96,11 @@ requests! {
     LoadedTainted { type_name: String } -> Vec<Text>;
     /// The private bytes that the plan has left for the apply of its replacements.
     PlannedReplacements {} -> Vec<Vec<u8>>;
+
+    /// The proxy with this process id has planned a change, with this msgpack.
+    Planned { proxy: i32, type_name: String, planned: Vec<u8> } -> ();
+    /// Those of this type from the saved plan, or from proxies that have ended.
+    EarlierPlans { type_name: String } -> Vec<Vec<u8>>;
 }
 
 /// Where a run's requests go.

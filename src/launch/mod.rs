@@ -212,6 +212,12 @@ impl Launch {
         Ok(launch)
     }
 
+    /// Makes `run` what the proxies of the next command find.
+    pub fn go_on_as(&self, run: &Run) -> Result<()> {
+        self.coordinator.forget_plan();
+        run.save(self.folder())
+    }
+
     /// Logs and traces `reports` about the whole run.
     pub fn record(&self, reports: &[Report<'_>]) -> Result<()> {
         self.span.in_scope(|| self.run.reporter(&self.policy, None)?.record(None, reports))

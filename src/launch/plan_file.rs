@@ -11,6 +11,7 @@ use zip::result::ZipError;
 use zip::{ZipArchive, ZipWriter};
 
 use crate::plugin::wire;
+use crate::policy::module_and_type;
 use crate::value::Text;
 use crate::workspace::configuration;
 use crate::workspace::instances::{self, Contents};
@@ -25,6 +26,9 @@ const PRIVATE: u32 = 10;
 const ADDRESS: u32 = 13;
 /// `ResourceInstanceChange.prev_run_addr`.
 const STORED_ADDRESS: u32 = 14;
+/// `Change.values`, of which the last is the planned one, and `DynamicValue.msgpack`.
+const VALUES: u32 = 2;
+const MSGPACK: u32 = 1;
 /// `Change.importing`.
 const IMPORTING: u32 = 5;
 /// `Plan.backend`.
@@ -147,4 +151,15 @@ pub fn privates(path: &Path) -> Result<Option<Vec<Bytes>>> {
         privates.extend(wire::content(change, PRIVATE).map(Bytes::copy_from_slice));
     })?;
     Ok(Some(privates))
+}
+
+/// Visits the type and the planned value of each object.
+pub fn each_planned(path: &Path, mut visit: impl FnMut(&str, &[u8])) -> Result<()> {
+    let Some(mut plan) = PlanFile::open(path)? else { return Ok(()) };
+    plan.each(CHANGES, |change| {
+        let planned = [CHANGE, VALUES, MSGPACK].into_iter().try_fold(change, wire::content);
+        if let Some((address, planned)) = text(change, ADDRESS).zip(planned) {
+            visit(module_and_type(&address).1, planned);
+        }
+    })
 }

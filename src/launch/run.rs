@@ -67,6 +67,8 @@ pub struct Run {
     start: PathBuf,
     /// Whether what needs attention is an error.
     pub is_strict: bool,
+    /// `suggest --applied`.
+    pub is_applied: bool,
     /// To the command that started the run. Without one there is none.
     pub channel: Option<Channel>,
     /// Whether that command started this very CLI, and so knows its state.
@@ -287,6 +289,7 @@ impl Run {
                 .and_then(|it| it.channel)
                 .map(|channel| Outer { channel, shares_log: shared_log.is_some() }),
             log: shared_log.map_or_else(|| working_folder.log(), Ok)?,
+            is_applied: false,
             channel: None,
             is_coordinated: false,
             folder: None,

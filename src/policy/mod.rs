@@ -26,7 +26,7 @@ pub use address::{AddressPattern, Addressed, cover, module_and_type, steps as ad
 pub use applicability::{Resolver, may_overlap};
 pub use compile::{compile, compile_sound_parts, hex};
 pub use document::{Format, Unwritable};
-pub use expr::{EvalError, Expr, Scope};
+pub use expr::{EvalError, Expr, FalsePart, Scope};
 pub use file::{File, MAX_FILE_BYTES, Place};
 pub use fingerprint::Fingerprints;
 pub use normalize::{Normalizers, Unreadable};

@@ -132,7 +132,7 @@ async fn assemble(launched_as: &Path, launch: &tracing::Span) -> Result<server::
         // Turns the failures of the layers below into errors that Terraform shows.
         .layer(Wrap::new(Errors))
         // Above the policy, so that it advises only on what the rules have left.
-        .layer(Wrap::new(Advice::new(policy, &run, catalog.clone())))
+        .layer(Wrap::new(Advice::new(policy, run.clone(), parent.clone(), catalog.clone())))
         // Above the policy, so that it follows the values that the CLI will send back.
         .layer(Wrap::new(Locate { locator: locator.clone(), types: types.clone() }))
         // Above the cache, so that what is cached never depends on the policy.

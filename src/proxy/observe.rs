@@ -15,7 +15,11 @@ use crate::value::Value;
 /// Passes what can be learnt from one planned object, and none of its secrets, to the command.
 pub fn planned(run: &Run, observation: &Observation<'_>, policy: &Policy) -> Result<()> {
     let note = match run.task {
-        Task::Suggest => suggest::finding(observation).map(Note::Finding),
+        Task::Suggest => suggest::finding(
+            observation,
+            suggest::User { workspace: &run.tag.workspace, is_applied: run.is_applied },
+        )
+        .map(Note::Finding),
         Task::RecordTests => {
             policy_tests::capture(observation, policy, run.today, &run.tag.workspace)
                 .map(Note::Test)

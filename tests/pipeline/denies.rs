@@ -105,13 +105,14 @@ fn check_warns_of_a_deny_that_cannot_see_what_it_asks_for() {
 
 #[test]
 fn a_secret_in_a_loop_withholds_only_itself() {
-    let message = r#""%{ for it in [prior, config] }%{ if it.size > 2 }big %{ endif }${it.size} ${it.name}, %{ endfor }%{ if config.name == "a" }so%{ endif }""#;
-    let lab = Lab::framework("");
-    lab.thing("a", "size = 2").direct().apply();
-    lab.policy(&format!("deny \"a\" {{\nresource = \"test_thing\"\nmessage = {message}\n}}\n"));
-    lab.thing("a", "size = 3")
+    let message = r#""%{ for it in changes }%{ if it.planned.size > 2 }big %{ endif }${it.address} ${it.planned.name}, %{ if it.planned.name == "a" }so%{ endif }.%{ endfor }""#;
+    let lab =
+        Lab::framework(&format!("deny_plan \"a\" {{\nwhen = true\nmessage = {message}\n}}\n"));
+    let plan = lab
+        .thing("a", "size = 3")
+        .thing("b", "size = 2")
         .proxied()
-        .run(&["plan"])
-        .code(1)
-        .says("2 (withheld), big 3 (withheld), (withheld)");
+        .run(&["plan", "-out=saved.plan"]);
+    plan.code(1)
+        .says("big test_thing.a (withheld), (withheld).test_thing.b (withheld), (withheld).");
 }

@@ -65,7 +65,7 @@ fn a_doubt_that_only_the_apply_could_settle() {
     let lab = Lab::framework(&capacity());
     in_doubt(&lab).thing("a", "size = terraform_data.size.output");
     lab.write("size.tf", block(r#"resource "terraform_data" "size" { input = 2 }"#));
-    assert_needs_attention(&lab, &[], "not known yet");
+    assert_needs_attention(&lab, &[], "There is no record");
     lab.direct().run(&["state", "list"]).ok().omits("terraform_data");
 }
 
@@ -75,15 +75,15 @@ fn a_wrapper_that_passes_the_shims_by() {
     lab.thing("a", "size = 2").proxied().plan();
     let wrapped = |options: &str, words: &str| {
         lab.shell(&format!(
-            r#"trueplan run {options} -- sh -c "$(command -v terraform) \$0" {words}"#
+            r#"cd ..; trueplan run {options} -- sh -c "$(command -v terraform) -chdir=work \$0" {words}"#
         ))
     };
     wrapped("--strict", "validate").ok();
     wrapped("", "plan").ok().says("warning: nothing was proxied");
-    lab.trueplan(&["log"]).ok().says("nothing was proxied");
+    lab.shell("cd ..; trueplan log").ok().says("nothing was proxied");
     wrapped("--strict", "plan").code(1).says("nothing was proxied");
     lab.write("bare/main.tf", "")
-        .shell(r#"trueplan run --strict -- sh -c 'terraform -chdir=bare $0' plan"#)
+        .shell(r#"cd bare; trueplan run --strict -- sh -c 'terraform $0' plan"#)
         .ok();
 }
 

@@ -31,25 +31,39 @@ pub fn guard(seen: &Observation, at: &Difference) -> Result<Option<String>, &'st
     Ok((path.is_exact() && at.place.document.is_none()).then(|| within(seen, path, &limits)))
 }
 
-/// The one configured minimum and the one maximum beside a capacity, each with its operator.
+/// The one minimum and the one maximum beside a capacity that are as configured, each with its operator.
 fn limits(at: &Difference, live: &Number) -> Result<Vec<(&'static str, Path)>, &'static str> {
-    let has = |name: &str, word| name.split('_').any(|part| part.starts_with(word));
     let mut limits = Vec::new();
-    let Some((Part::Name(own), parent)) = at.place.path.0.split_last() else { return Ok(limits) };
+    let Some(Part::Name(own)) = at.place.path.0.last() else { return Ok(limits) };
     if at.node.attribute.is_none() || has(own, "min") || has(own, "max") {
         return Ok(limits);
     }
     for (word, operator, beyond) in [("min", ">=", Less), ("max", "<=", Greater)] {
-        let is_limit = |name: &str| name == word || (has(name, word) && CAPACITY.is_in(name));
-        let mut found = (at.beside.fields().iter())
-            .filter_map(|(name, value)| Some((name, number(value).filter(|_| is_limit(name))?)));
+        let stands = |name| is_limit(name, word) && !differs(at, name);
+        let mut found = (at.beside.config.fields().iter())
+            .filter_map(|(name, value)| Some((name, number(value).filter(|_| stands(name))?)));
         let (Some((name, limit)), None) = (found.next(), found.next()) else { continue };
         if live.cmp(&limit) == beyond {
             return Err("It is outside the configured minimum and maximum.");
         }
-        limits.push((operator, Path([parent, &[Part::Name(name.clone())]].concat())));
+        limits.push((operator, at.place.path.beside(name)));
     }
     Ok(limits)
+}
+
+fn has(name: &str, word: &str) -> bool {
+    name.split('_').any(|part| part.starts_with(word))
+}
+
+/// `word` is `min` or `max`.
+pub fn is_limit(name: &str, word: &str) -> bool {
+    name == word || (has(name, word) && CAPACITY.is_in(name))
+}
+
+/// Whether the plan changes the number of this name beside `at`.
+pub fn differs(at: &Difference, name: &str) -> bool {
+    let [live, planned] = [at.beside.prior, at.beside.planned].map(|it| number(it.field(name)));
+    live.zip(planned).is_some_and(|(live, planned)| live != planned)
 }
 
 /// A test that the live value is within `limits`, or above zero if there are none.

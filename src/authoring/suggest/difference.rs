@@ -1,13 +1,15 @@
 //! The places where a plan differs from the prior state, as narrow as they can be named.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::View;
 use super::naming::Naming;
-use super::place::{Part, Path, Place};
-use super::words::{IDENTITIES, METADATA};
+use super::place::{Part, Path, Place, Trail, Turn};
+use super::words::{IDENTITIES, IDENTITY_ENDINGS, METADATA};
 use crate::engine::{Branch, Diff, diff};
-use crate::value::{NULL, Node, Sort, Step, Text, Value};
+use crate::value::{Block, NULL, Node, Sort, Step, Text, Value};
+
+/// No traffic is split in more ways.
+const MOST_PEERS: usize = 50;
 
 /// What each party has at one place.
 #[derive(Clone, Copy)]
@@ -53,15 +55,71 @@ pub struct Difference<'a> {
     pub node: Node<'a>,
     pub values: Sides<'a>,
     pub subject: Subject,
-    /// The configured object or map that holds this place.
-    pub beside: &'a Value,
+    /// The object or map that holds this place.
+    pub beside: Sides<'a>,
+    /// The identities of the innermost element and its configured siblings.
+    pub peers: Vec<Text>,
+    /// It is, or lies in, an attribute that the configuration leaves to the provider.
+    pub is_derived: bool,
     /// It lies in an element that the plan moves to another index.
     pub is_shifted: bool,
 }
 
 impl<'a> Difference<'a> {
     pub fn new(place: Place, node: Node<'a>, values: Sides<'a>) -> Self {
-        Self { place, node, values, subject: Subject::Value, beside: &NULL, is_shifted: false }
+        Self {
+            place,
+            node,
+            values,
+            subject: Subject::Value,
+            beside: Sides::of([&NULL; 5]),
+            peers: Vec::new(),
+            is_derived: false,
+            is_shifted: false,
+        }
+    }
+
+    pub fn root(schema: &'a Block, values: [&'a Value; 5]) -> Self {
+        Self::new(Place::default(), schema.root(), Sides::of(values))
+    }
+
+    pub fn trail(&self) -> Trail {
+        Trail::of(&self.place.turns)
+    }
+
+    /// Whether the refresh found a change here.
+    pub fn has_moved(&self) -> bool {
+        let Sides { stored, prior, .. } = self.values;
+        match &self.subject {
+            Subject::Value => !self.alike(stored, prior),
+            Subject::Element(_) => stored.is_null() != prior.is_null(),
+            Subject::Order(key) => !stored
+                .children()
+                .map(|it| it.field(key))
+                .eq(prior.children().map(|it| it.field(key))),
+        }
+    }
+
+    /// The legacy SDK stores a zero for an attribute that is not set.
+    pub fn alike(&self, a: &Value, b: &Value) -> bool {
+        let is_unset = |a: &Value, b: &Value| a.is_null() && b.is_zero();
+        a == b || (self.node.attribute.is_some() && (is_unset(a, b) || is_unset(b, a)))
+    }
+
+    /// The live elements that the plan takes out, if it does nothing else there: their names, or else
+    /// the elements themselves.
+    pub fn added(&self) -> Vec<&'a Value> {
+        let Sides { prior, planned, .. } = self.values;
+        match &self.subject {
+            Subject::Element(key) if planned.is_null() => vec![prior.field(key)],
+            Subject::Value if !self.node.holds_one() => {
+                let [live, ours] =
+                    [prior, planned].map(|list| HashSet::<_>::from_iter(list.items()));
+                let is_subset = ours.is_subset(&live);
+                prior.items().iter().filter(|item| is_subset && !ours.contains(item)).collect()
+            }
+            _ => Vec::new(),
+        }
     }
 
     /// Whether this is an unknown that the provider made, and so no real difference.
@@ -81,7 +139,7 @@ impl<'a> Difference<'a> {
                     |(theirs, ours)| ours.len() > theirs.len() && ours.contains(&**theirs),
                 )
         };
-        is_entry(self) && self.beside.is_null() && others.iter().any(is_source)
+        is_entry(self) && self.beside.config.is_null() && others.iter().any(is_source)
     }
 
     /// The resource's own tags, labels or annotations, if the difference lies in them. Those further
@@ -105,7 +163,13 @@ impl<'a> Difference<'a> {
     }
 
     fn below(&self, place: Place, node: Node<'a>, values: Sides<'a>) -> Self {
-        Self { is_shifted: self.is_shifted, ..Self::new(place, node, values) }
+        let is_derived = self.is_derived || (node.is_computed() && values.config.is_null());
+        Self {
+            is_shifted: self.is_shifted,
+            is_derived,
+            peers: self.peers.clone(),
+            ..Self::new(place, node, values)
+        }
     }
 
     pub fn field(&self, name: &Text, naming: &Naming) -> Self {
@@ -113,7 +177,7 @@ impl<'a> Difference<'a> {
         let is_withheld =
             naming.only_live && values.prior.is_null() && !self.node.has_fixed_names();
         let part = if is_withheld { Part::Withheld } else { naming.part(self.node, name) };
-        let mut place = self.place.down(part);
+        let mut place = self.place.down(part, Turn::Name(name.clone()));
         let in_metadata = place.names.last().is_some_and(|above| METADATA.is_in(above));
         if self.node.has_fixed_names() || (self.node.is_dynamic() && !in_metadata) {
             place.names.push(name.clone());
@@ -122,32 +186,23 @@ impl<'a> Difference<'a> {
         }
         // An element with a name and a value is an entry of a map in all but its type.
         place.keys.extend(place.element.clone().filter(|_| **name == *"value"));
-        Self { beside: self.values.config, ..self.below(place, self.node.field(name), values) }
+        Self { beside: self.values, ..self.below(place, self.node.field(name), values) }
     }
 
     pub fn item(&self, index: usize) -> Self {
         let values = self.values.map(|list| list.item(index));
-        self.below(self.place.down(Part::Index(index)), self.node.item(index), values)
+        self.below(
+            self.place.down(Part::Index(index), Turn::Element(None, [Some(index); 2])),
+            self.node.item(index),
+            values,
+        )
     }
-}
-
-pub fn all<'a>(view: View<'a>, naming: &Naming) -> Vec<Difference<'a>> {
-    let View { seen, config, planned, .. } = view;
-    let stored = seen.stored.unwrap_or(seen.prior);
-    let values = Sides::of([stored, seen.prior, config, planned, seen.config]);
-    inside(view, Difference::new(Place::default(), seen.schema.root(), values), naming)
 }
 
 /// The differences at and below `here`.
-pub fn inside<'a>(view: View, here: Difference<'a>, naming: &Naming) -> Vec<Difference<'a>> {
+pub fn inside<'a>(here: Difference<'a>, naming: &Naming) -> Vec<Difference<'a>> {
     let mut found = Vec::new();
     walk(here, naming, &mut found);
-    if view.is_ignored {
-        found.retain(|Difference { values, .. }| {
-            let is_unset = values.config.is_null() && values.prior.is_zero();
-            values.config != values.effective && !is_unset
-        });
-    }
     found
 }
 
@@ -190,6 +245,7 @@ fn walk<'a>(here: Difference<'a>, naming: &Naming, found: &mut Vec<Difference<'a
             if is_reordered {
                 let mut order = Difference { subject: Subject::Order(key.clone()), ..here.clone() };
                 order.place.match_by.push(here.place.paired_by(&key));
+                order.place.turns.push(Turn::Order);
                 found.push(order);
             }
         }
@@ -239,13 +295,16 @@ fn paired<'a>(
         let node = here.node.item(index);
         let mut place = Place { element: Some(name.clone()), ..here.place.clone() };
         place.match_by.push(here.place.paired_by(key));
+        let turn = Turn::Element(Some(name.clone()), [prior.index(), planned.index()]);
         if prior.present && planned.present {
-            let shown = naming.shows(&name, node).then_some(name);
-            let mut element = here.below(place.down(Part::Element(shown)), node, values);
+            let part = Part::Element(naming.spelt(&name, node));
+            let mut element = here.below(place.down(part, turn), node, values);
+            element.peers = names(here.values.config).take(MOST_PEERS).collect();
             element.is_shifted |= !here.values.prior.is_set() && prior.index() != planned.index();
             walk(element, naming, found);
         } else {
             place.keys.push(name);
+            place.turns.push(turn);
             let subject = Subject::Element(key.clone());
             found.push(Difference { subject, ..here.below(place, node, values) });
         }
@@ -253,7 +312,7 @@ fn paired<'a>(
 }
 
 /// The attribute that has a value of its own in each element, on every side.
-fn identity(here: &Difference, naming: &Naming) -> Option<Text> {
+pub fn identity(here: &Difference, naming: &Naming) -> Option<Text> {
     let element = here.node.item(0);
     let is_unique = |name: &str, list: &Value| {
         let keys: Option<BTreeSet<_>> =
@@ -267,7 +326,11 @@ fn identity(here: &Difference, naming: &Naming) -> Option<Text> {
         let usable = !node.sensitive
             && matches!(naming.part(element, name), Part::Name(_))
             && here.values.all().iter().all(|list| is_unique(name, list));
-        known.or((required && node.sort() == Sort::String).then_some(usize::MAX)).filter(|_| usable)
+        // A name that sounds like an identity is less likely to be edited than an address or a path.
+        let sound =
+            IDENTITY_ENDINGS.iter().position(|ending| name.ends_with(ending)).unwrap_or(usize::MAX);
+        let other = (required && node.sort() == Sort::String).then_some((usize::MAX, sound));
+        known.map(|rank| (rank, 0)).or(other).filter(|_| usable)
     };
     let names = here.values.prior.item(0).fields().keys();
     names.filter_map(|name| Some((rank(name)?, name))).min().map(|(_, name)| name.clone())

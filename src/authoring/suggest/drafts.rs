@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::own::ADOPT;
 use super::place::{Part, Path};
-use super::{Confidence, Form, Kind, Sketch};
+use super::plan::Plan;
+use super::review::Id;
+use super::{Confidence, Form, Kind, Sketch, Suggestion, reach};
 use crate::value::Text;
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Object {
     pub type_name: String,
     /// Several for identical twins, and none if it is not known.
@@ -28,6 +29,11 @@ pub struct Draft {
     pub(super) label: String,
     pub(super) form: Form,
     pub(super) objects: BTreeSet<Object>,
+    /// The patterns of its `address`.
+    pub(super) addresses: BTreeSet<String>,
+    /// The objects that its `adopt` block is for.
+    pub(super) adopted: BTreeSet<Object>,
+    pub(super) sources: BTreeSet<Id>,
     pub(super) paths: BTreeSet<Path>,
     pub(super) match_by: BTreeSet<String>,
     pub(super) kept: BTreeSet<String>,
@@ -50,10 +56,8 @@ impl Draft {
         self.form.kind.is_own()
     }
 
-    /// Whether the rule is limited to the objects of its evidence.
-    pub fn has_address(&self) -> bool {
-        (self.is_own() || self.form.kind == Kind::Use)
-            && self.objects.iter().all(|object| !object.addresses.is_empty())
+    pub fn is_type_wide(&self) -> bool {
+        self.addresses.is_empty() && self.form.kind != Kind::Use
     }
 
     /// Whether this is an `own` rule for a value that nothing shows to have an owner.
@@ -62,7 +66,7 @@ impl Draft {
     }
 
     pub fn needs_adopt(&self) -> bool {
-        matches!(&self.form.confidence, Confidence::HeldBack(why) if why.contains(ADOPT))
+        !self.adopted.is_empty()
     }
 
     pub fn replaces_ignore_changes(&self) -> bool {
@@ -75,6 +79,8 @@ impl Draft {
 
     fn absorb(&mut self, other: Self) {
         self.objects.extend(other.objects);
+        self.adopted.extend(other.adopted);
+        self.sources.extend(other.sources);
         self.paths.extend(other.paths);
         self.match_by.extend(other.match_by);
         self.kept.extend(other.kept);
@@ -112,17 +118,27 @@ pub struct Drafts {
 }
 
 impl Drafts {
-    pub(super) fn add(&mut self, object: &Object, path: &Path, sketch: Sketch) {
+    pub(super) fn add(
+        &mut self,
+        id: Id,
+        object: &Object,
+        Suggestion { path, pack, .. }: &Suggestion,
+        sketch: Sketch,
+    ) {
+        let pack = pack.iter().filter(|_| sketch.form.kind != Kind::Use);
         self.rules.push(Draft {
             label: String::new(),
+            packs: pack.map(|it| it.mention()).collect(),
             form: sketch.form,
+            addresses: BTreeSet::new(),
+            adopted: sketch.needs_adopt.then(|| object.clone()).into_iter().collect(),
+            sources: [id].into(),
             objects: [object.clone()].into(),
-            paths: [path.clone()].into(),
+            paths: sketch.partners.into_iter().chain([path.clone()]).collect(),
             match_by: sketch.match_by.into_iter().collect(),
             kept: sketch.kept.into_iter().collect(),
             evidence: [(sketch.evidence, [object.name()].into())].into(),
             signs: sketch.sign.into_iter().collect(),
-            packs: sketch.pack.into_iter().collect(),
         });
     }
 
@@ -132,17 +148,15 @@ impl Drafts {
     }
 
     /// Merges the rules, puts those that can be used first, and gives each a label that is not `taken`.
-    pub(super) fn settle(&mut self, mut taken: BTreeSet<String>) {
+    pub(super) fn settle(&mut self, mut taken: BTreeSet<String>, plan: &Plan) {
         // An `own` rule takes in the objects that have the same value to keep, whatever their type,
         // and then the values that the same objects have.
         self.merge(|draft| match draft.form.kind {
             Kind::Use => None,
-            Kind::Equivalent | Kind::Fill => {
+            Kind::Equivalent | Kind::Fill if !draft.form.is_local => {
                 Some((draft.types().into_iter().map(String::from).collect(), BTreeSet::new()))
             }
-            Kind::Own | Kind::OwnElements(_) => {
-                Some((&draft.match_by | &draft.kept, draft.paths.clone()))
-            }
+            _ => Some((&draft.match_by | &draft.kept, draft.paths.clone())),
         });
         self.merge(|draft| {
             let has_keep_if = matches!(draft.form.kind, Kind::OwnElements(_));
@@ -150,12 +164,13 @@ impl Drafts {
         });
         self.rules.sort_by_cached_key(|draft| (!draft.is_active(), draft.title()));
         for draft in &mut self.rules {
-            let title = draft.title();
-            let numbered = (2..).map(|number| format!("{title}_{number}"));
-            let mut labels = std::iter::once(title.clone()).chain(numbered);
+            draft.addresses = reach::addresses(draft, plan);
+            if draft.form.kind == Kind::Equivalent {
+                draft.paths = reach::through_every_key(&draft.paths);
+            }
             draft.label = match draft.form.kind {
                 Kind::Use => draft.form.topic.clone(),
-                _ => labels.find(|label| taken.insert(label.clone())).unwrap_or_default(),
+                _ => free_label(&draft.title(), &mut taken),
             };
         }
     }
@@ -172,4 +187,13 @@ impl Drafts {
         }
         self.rules = merged.into_values().collect();
     }
+}
+
+/// `title`, with a number if it is `taken`, as it is from now on.
+pub(super) fn free_label(title: &str, taken: &mut BTreeSet<String>) -> String {
+    let numbered = (2..).map(|number| format!("{title}_{number}"));
+    std::iter::once(title.into())
+        .chain(numbered)
+        .find(|label| taken.insert(label.clone()))
+        .unwrap_or_default()
 }

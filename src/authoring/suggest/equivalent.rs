@@ -1,14 +1,17 @@
 //! `equivalent`, where a normaliser explains a difference.
 
+use std::collections::VecDeque;
+
 use super::difference::{Difference, Sides};
 use super::words::LITERAL;
 use super::{Confidence, Kind, Sketch, View, security};
+use crate::authoring::hcl;
 use crate::engine::Observation;
 use crate::policy::Normalizers;
 use crate::value::Value;
 
-pub struct Spelling {
-    pub normalizer: &'static str,
+struct Spelling {
+    normalizer: &'static str,
     /// Completes "The configured and the live value …".
     evidence: &'static str,
     /// What must hold for the two to mean the same; `None` if the format says that they do.
@@ -22,7 +25,7 @@ const FINAL_NEWLINE: &str = "newline";
 
 /// The narrowest explanation comes first.
 #[rustfmt::skip]
-pub const SPELLINGS: &[Spelling] = &[
+const SPELLINGS: &[Spelling] = &[
     spelling("json", "are the same JSON document", None, |value| decodes("json", value)),
     spelling("iam_policy", "are the same IAM policy", None, |value| has(value, "\"Statement\"")),
     spelling(FINAL_NEWLINE, "differ only in a final newline", Some("a final newline"), is_text),
@@ -48,20 +51,54 @@ const fn spelling(
     Spelling { normalizer, evidence, assumes, suits }
 }
 
-impl Spelling {
-    /// Whether the live and the configured value at `at` differ in this way alone.
-    pub fn explains(&self, type_name: &str, at: &Difference) -> bool {
-        let normal = |value| normalize(self.normalizer, value).filter(|_| (self.suits)(value));
-        normal(at.values.prior).is_some_and(|old| Some(old) == normal(at.values.config))
-            && (self.assumes.is_none() || may_assume(type_name, at, self.normalizer))
+/// The most normalisers that are tried one after another.
+const LONGEST: usize = 3;
+
+/// Spellings in the order in which they are taken off.
+pub struct Chain(Vec<&'static Spelling>);
+
+impl Chain {
+    /// The shortest that makes the live and the configured value at `at` the same.
+    pub fn find(type_name: &str, at: &Difference) -> Option<Self> {
+        let is_allowed =
+            |it: &&Spelling| it.assumes.is_none() || may_assume(type_name, at, it.normalizer);
+        let allowed = Vec::from_iter(SPELLINGS.iter().filter(is_allowed));
+        let mut tried =
+            VecDeque::from([(Vec::new(), [at.values.prior.clone(), at.values.config.clone()], 0)]);
+        while let Some((chain, values, first)) = tried.pop_front() {
+            for (number, spelling) in allowed.iter().enumerate().skip(first) {
+                let normal = |value| {
+                    normalize(spelling.normalizer, value).filter(|_| (spelling.suits)(value))
+                };
+                let [Some(old), Some(new)] = values.each_ref().map(normal) else { continue };
+                let (longer, normal) = ([&chain[..], &[*spelling]].concat(), [old, new]);
+                if normal[0] == normal[1] {
+                    return Some(Self(longer));
+                } else if normal != values
+                    && longer.len() < LONGEST
+                    && spelling.normalizer != FINAL_NEWLINE
+                {
+                    tried.push_back((longer, normal, number + 1));
+                }
+            }
+        }
+        None
     }
 
-    /// The argument that says so, and its value as HCL.
-    pub fn setting(&self) -> (&'static str, String) {
-        match self.normalizer {
-            FINAL_NEWLINE => ("same", "chomp(old) == chomp(new)".into()),
-            name => ("as", format!("[\"{name}\"]")),
-        }
+    pub fn name(&self) -> String {
+        Vec::from_iter(self.0.iter().map(|it| it.normalizer)).join("_")
+    }
+
+    /// The arguments that say so, with their values as HCL.
+    pub fn settings(&self) -> Vec<(String, String)> {
+        let (newline, named): (Vec<&str>, Vec<_>) =
+            self.0.iter().map(|it| it.normalizer).partition(|it| *it == FINAL_NEWLINE);
+        let named = (!named.is_empty())
+            .then(|| ("as".into(), hcl::list(named.into_iter().map(hcl::quoted).collect(), 2)));
+        named
+            .into_iter()
+            .chain(newline.first().map(|_| ("same".into(), "chomp(old) == chomp(new)".into())))
+            .collect()
     }
 }
 
@@ -76,19 +113,26 @@ pub fn find(view: View, at: &Difference) -> Option<Sketch> {
     {
         return None;
     }
-    let found = SPELLINGS.iter().find(|spelling| spelling.explains(view.seen.type_name, at))?;
-    let confidence = found.assumes.map_or(Confidence::Proven, |ignored| {
-        Confidence::Unproven(format!("that whatever uses this value ignores {ignored}."))
-    });
-    let evidence = format!("The configured and the live {} {}.", at.place.path, found.evidence);
+    let chain = Chain::find(view.seen.type_name, at)?;
+    let confidence = match Vec::from_iter(chain.0.iter().filter_map(|it| it.assumes)).join(", and ")
+    {
+        ignored if ignored.is_empty() => Confidence::Proven,
+        ignored => {
+            Confidence::Unproven(format!("that whatever uses this value ignores {ignored}."))
+        }
+    };
+    let how = match chain.0[..] {
+        [only] => only.evidence,
+        _ => "are the same under these normalisers",
+    };
+    let evidence = format!("The configured and the live {} {how}.", at.place.path);
     let mut sketch = Sketch::new(Kind::Equivalent, at, evidence, confidence);
-    sketch.form.topic = match found.normalizer {
+    sketch.form.topic = match chain.name() {
         // An object tends to have several of these.
-        unit @ ("duration" | "quantity" | "size") => unit.into(),
+        unit if ["duration", "quantity", "size"].contains(&&*unit) => unit,
         other => format!("{}_{other}", sketch.form.topic),
     };
-    let (argument, value) = found.setting();
-    sketch.set(argument, value);
+    sketch.form.settings = chain.settings();
     if let Some(guard) = file_guard(view.seen) {
         sketch.set("when", guard);
     }

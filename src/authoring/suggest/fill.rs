@@ -14,12 +14,12 @@ const UNTOLD: &str = "Only you can tell whether such an edit leaves it as it is.
 
 /// What to do about each `unknown` that the provider made. `real` holds the differences that stay
 /// in the plan, and `copies` those that repeat another.
-pub fn find<'d, 'a>(
+pub fn find(
     view: View,
     real: &[&Difference],
     copies: &[&Difference],
-    unknown: &'d [Difference<'a>],
-) -> Vec<(&'d Difference<'a>, Suggestion)> {
+    unknown: &[Difference],
+) -> Vec<Suggestion> {
     let metadata: Option<BTreeSet<Path>> = real.iter().map(|at| at.metadata()).collect();
     let edited = metadata.clone().unwrap_or_else(|| real.iter().map(|at| argument(at)).collect());
     // A map such as `tags_all` that is unknown now is a real difference once the apply knows it.
@@ -69,7 +69,7 @@ pub fn find<'d, 'a>(
             if at.node.is_dynamic() {
                 suggestion.path = argument(at);
             }
-            found.push((at, suggestion));
+            found.push(suggestion);
         }
     }
     found

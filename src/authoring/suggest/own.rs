@@ -1,18 +1,17 @@
 //! `own`, where a value moved outside Terraform and the plan would move it back.
 
-use std::collections::HashSet;
-
 use super::difference::{Difference, Sides, Subject};
 use super::naming::{Keys, Naming};
 use super::place::Part;
 use super::words::CODE;
-use super::{Confidence, Kind, Sketch, View, capacity, security, signs};
+use super::{Confidence, Kind, Sketch, View, capacity, security, signs, together};
 use crate::authoring::hcl;
 use crate::value::Value;
 
 const UNKNOWN: &str = "It depends on a value that is not known until the apply.";
-const EDIT: &str = "The refresh found no change here, so it is an edit of the configuration, or drift \
-                    that an earlier apply or refresh has saved.";
+const EDIT: &str = "The refresh found no change here, so it is an edit, or an earlier apply has stored \
+                    the service's answer. If you have edited nothing since the last apply, run this \
+                    again with --applied.";
 const UNREFRESHED: &str = "The object was not refreshed, so drift cannot be told from an edit.";
 const REMOVED: &str = "It was removed outside Terraform, and what is gone shows no owner.";
 const UNPAIRED: &str = "Its elements changed outside Terraform, and no attribute tells them apart.";
@@ -23,35 +22,33 @@ const SWALLOWED: &str =
     "that the difference is an owner's doing, and no edit of yours that never arrived.";
 const WITHHELD: &str = "Keys may be secret and are not shown. Put yours in place of `*`.";
 const WIDE: &str = "This keeps whatever anyone adds. Narrow it with `keep_if`.";
-pub const ADOPT: &str = "The configuration differs from the stored state too. That is an edit of \
-                         yours, or the value was set when the object was last applied. If it is no \
-                         edit, use this rule and run `trueplan adopt`.";
+const MAY_BE_EDIT: &str = "The configuration differs from the stored state too. If that is no edit of \
+                           yours, use both blocks, or run this again with --applied.";
 
 /// The rule for a real difference, or why there is none.
 pub fn find(view: View, at: &Difference, naming: &Naming) -> Result<Sketch, &'static str> {
-    let added = added(at);
-    let (is_undone, is_drift) = (is_undone(view, at, &added), has_moved(at) || view.is_ignored);
-    if let Some(reason) = security::refusal(view.seen.type_name, at) {
-        return Err(if is_drift { reason } else { is_undone.err().unwrap_or(EDIT) });
-    }
-    let is_undone = is_undone?;
+    let added = at.added();
+    let is_undone = is_undone(view, at, &added)?;
+    let may_be_edit = !is_undone && !view.user.is_applied;
     // A whole element is a value, which Terraform may hide wherever it came from.
     let may_name = naming.keys == Keys::All || at.subject != Subject::Value;
-    let shows = |name: &Value| name.to_text().is_some_and(|text| naming.shows(&text, at.node));
-    let kept: Option<Vec<String>> =
-        added.iter().map(|name| (may_name && shows(name)).then(|| literal(name))).collect();
+    let spelt = |name: &Value| match naming.spelt(&name.to_text().filter(|_| may_name)?, at.node)? {
+        text if name.as_str().is_some() => Some(hcl::quoted(&text)),
+        text => Some(text.to_string()),
+    };
+    let kept: Option<Vec<String>> = added.iter().map(|name| spelt(name)).collect();
     let is_withheld = at.place.path.0.contains(&Part::Withheld);
-    if !is_drift && (is_withheld || kept.is_none()) {
+    let risk = security::risk(view, at);
+    if may_be_edit && !at.has_moved() && (is_withheld || kept.is_none() || risk.is_some()) {
         return Err(EDIT);
     }
 
     let (sign, guard) = (signs::in_object(view.seen, at), capacity::guard(view.seen, at));
-    let doubt = guard.as_ref().err().copied().or_else(|| doubt(view, at, sign.is_some()));
     let doubts = [
         is_withheld.then_some(WITHHELD),
-        doubt,
+        guard.as_ref().err().copied().or_else(|| doubt(view, at, sign.is_some())),
         kept.is_none().then_some(WIDE),
-        (!is_undone).then_some(ADOPT),
+        may_be_edit.then_some(MAY_BE_EDIT),
     ];
     let confidence = match Vec::from_iter(doubts.into_iter().flatten()).join(" ") {
         doubts if !doubts.is_empty() => Confidence::HeldBack(doubts),
@@ -64,8 +61,11 @@ pub fn find(view: View, at: &Difference, naming: &Naming) -> Result<Sketch, &'st
     };
     let evidence = evidence(view, at, naming, !added.is_empty(), is_undone);
     let mut sketch = Sketch::new(kind, at, evidence, confidence);
-    (sketch.kept, sketch.sign) = (kept.unwrap_or_default(), sign);
-    sketch.handles = signs::handles(view.seen, at);
+    (sketch.kept, sketch.sign, sketch.risk) =
+        (kept.unwrap_or_default(), sign, risk.map(Into::into));
+    (sketch.handles, sketch.needs_adopt) =
+        (signs::handles(view.seen, at), !is_undone && !at.is_derived);
+    sketch.members = signs::attachments(view.seen, at);
     if let Some((format, path)) = &at.place.document {
         sketch.form.topic = path.topic();
         sketch.set("decode", format!("{{ {format} = [{path}] }}"));
@@ -73,48 +73,14 @@ pub fn find(view: View, at: &Difference, naming: &Naming) -> Result<Sketch, &'st
     if let Ok(Some(guard)) = guard {
         sketch.set("when", guard);
     }
-    if capacity::of(at).is_some() && naming.keys == Keys::All && at.place.document.is_none() {
+    if capacity::of(at).is_some()
+        && naming.literal(at.values.prior, at.node).is_some()
+        && at.place.document.is_none()
+    {
         sketch.set("show_values", "true");
     }
+    together::join(&mut sketch, at, naming);
     Ok(sketch)
-}
-
-fn literal(name: &Value) -> String {
-    name.as_str().map_or_else(|| name.to_text().unwrap_or_default().to_string(), hcl::quoted)
-}
-
-/// The legacy SDK stores a zero for an attribute that is not set.
-fn alike(at: &Difference, a: &Value, b: &Value) -> bool {
-    let is_unset = |a: &Value, b: &Value| a.is_null() && b.is_zero();
-    a == b || (at.node.attribute.is_some() && (is_unset(a, b) || is_unset(b, a)))
-}
-
-fn has_moved(at: &Difference) -> bool {
-    let Sides { stored, prior, .. } = at.values;
-    match &at.subject {
-        Subject::Value => !alike(at, stored, prior),
-        Subject::Element(_) => stored.is_null() != prior.is_null(),
-        Subject::Order(key) => {
-            let names =
-                |list: &Value| Vec::from_iter(list.children().map(|it| it.field(key).clone()));
-            names(stored) != names(prior)
-        }
-    }
-}
-
-/// The live elements that the plan takes out, if it does nothing else there: their names, or else
-/// the elements themselves.
-fn added<'a>(at: &Difference<'a>) -> Vec<&'a Value> {
-    let Sides { prior, planned, .. } = at.values;
-    match &at.subject {
-        Subject::Element(key) if planned.is_null() => vec![prior.field(key)],
-        Subject::Value if !at.node.holds_one() => {
-            let [live, ours] = [prior, planned].map(|list| HashSet::<_>::from_iter(list.items()));
-            let is_subset = ours.is_subset(&live);
-            prior.items().iter().filter(|item| is_subset && !ours.contains(item)).collect()
-        }
-        _ => Vec::new(),
-    }
 }
 
 /// Whether the plan only undoes what happened outside Terraform, as opposed to perhaps bringing an
@@ -127,27 +93,28 @@ fn is_undone(view: View, at: &Difference, added: &[&Value]) -> Result<bool, &'st
     let is_unconfigured = !is_gone
         && ((config.is_empty() && (planned.is_empty() || has_default)) || !added.is_empty());
     let is_order = matches!(at.subject, Subject::Order(_));
+    let is_entry = at.node.attribute.is_none() && at.subject == Subject::Value;
     if config.has_unknown() && !is_order {
         Err(UNKNOWN)
     } else if view.is_ignored && is_gone {
         Err("The live object lacks it, and what is not there shows no owner.")
     } else if view.is_ignored {
         Ok(true)
-    } else if view.seen.stored.is_none() {
+    } else if view.seen.stored.is_none() && !view.user.is_applied {
         Err(UNREFRESHED)
-    } else if !has_moved(at) {
+    } else if !at.has_moved() && !view.user.is_applied {
         if is_unconfigured || is_order { Ok(false) } else { Err(EDIT) }
-    } else if is_gone {
+    } else if is_gone && !is_entry {
         Err(REMOVED)
     } else if is_defaulted(view, at) {
         Err(DEFAULTED)
     } else if is_order {
-        Ok(true)
+        Ok(at.has_moved())
     } else if added.is_empty() && !at.node.holds_one() && prior.item(0).is_container() {
         Err(UNPAIRED)
-    } else if alike(at, stored, planned) || (!config.is_null() && stored == config) {
+    } else if at.alike(stored, planned) || (!config.is_null() && stored == config) {
         Ok(true)
-    } else if config.is_null() && !is_unconfigured {
+    } else if config.is_null() && !is_unconfigured && !view.user.is_applied {
         Err("It changed outside Terraform, and the provider now plans yet another value.")
     } else {
         Ok(false)
@@ -172,9 +139,11 @@ fn doubt(view: View, at: &Difference, has_owner: bool) -> Option<&'static str> {
     } else if !has_owner && security::is_inside(prior) {
         Some("What it keeps holds a setting that may be about security.")
     } else if view.is_ignored {
-        let may_be_default = config.is_null() && at.node.attribute.is_some() && !has_moved(at);
+        let may_be_default = config.is_null() && at.node.attribute.is_some() && !at.has_moved();
         may_be_default.then_some("It is not configured, so this may be the provider's default.")
-    } else if at.place.names.iter().any(|name| CODE.is_in(name)) {
+    } else if prior.is_null() && at.metadata().is_none() {
+        Some("It was removed outside Terraform, and this keeps it away.")
+    } else if at.place.names.last().is_some_and(|name| CODE.is_in(name)) && !has_owner {
         Some("It decides what code runs. Use this only if a pipeline sets it.")
     } else {
         (is_block
@@ -189,23 +158,30 @@ fn doubt(view: View, at: &Difference, has_owner: bool) -> Option<&'static str> {
 fn evidence(view: View, at: &Difference, naming: &Naming, gained: bool, is_undone: bool) -> String {
     let Sides { stored, prior, .. } = at.values;
     let is_number = matches!(prior, Value::Number(_)) || capacity::of(at).is_some();
-    let show = |value| capacity::number(value).filter(|_| is_number && naming.keys == Keys::All);
+    let show = |value| {
+        capacity::number(value)
+            .filter(|_| is_number && naming.keys == Keys::All && !at.node.sensitive)
+    };
     let (path, is_order) = (&at.place.path, matches!(at.subject, Subject::Order(_)));
     if view.is_ignored {
         let live = show(prior).map(|live| format!("is {live}, which ")).unwrap_or_default();
         return format!("{path} {live}is not as configured, and `ignore_changes` hides that.");
     }
     let how = match show(stored).zip(show(prior)) {
-        _ if !has_moved(at) && gained => {
+        _ if !at.has_moved() && gained => {
             return format!("{path} has elements that are not configured.");
         }
-        _ if !has_moved(at) && is_order => {
+        _ if !at.has_moved() && is_order => {
             return format!("{path} is not in the configured order.");
         }
-        _ if !has_moved(at) => return format!("{path} is set, but not configured."),
+        _ if !at.has_moved() && at.values.config.is_null() => {
+            return format!("{path} is set, but not configured.");
+        }
+        _ if !at.has_moved() => return format!("{path} is not as configured."),
         _ if gained => "gained elements".into(),
         _ if is_order => "changed its order".into(),
         Some((stored, live)) => format!("moved from {stored} to {live}"),
+        None if prior.is_null() => "was removed".into(),
         None if stored.is_null() => "was set".into(),
         None => "changed".into(),
     };

@@ -3,27 +3,30 @@
 use std::collections::BTreeMap;
 
 use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
 
-use super::difference::Difference;
-use super::{Confidence, Kind, Sketch, Suggestion, View};
+use super::place::Path;
+use super::{Confidence, Kind, Sketch, View};
 use crate::authoring::hcl;
 use crate::authoring::policy_tests::schema::Declared;
 use crate::authoring::policy_tests::stand_in::StandIn;
 use crate::engine::driver::{Driver, Instance};
 use crate::engine::{Effect, Record, Rules, Salt};
 use crate::policy::packs::{ALL, Pack};
-use crate::policy::{self, Layer, Policy, Source};
+use crate::policy::{self, Layer, Policy, Rule, Source};
 use crate::value::Pattern;
 
-/// A pack's rule that acts on one object.
-pub struct Fit {
-    pack: &'static str,
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PackRule {
+    pub pack: String,
     version: u32,
     label: String,
-    is_optional: bool,
-    is_own: bool,
-    paths: Vec<Pattern>,
+    pub is_optional: bool,
+    pub is_own: bool,
 }
+
+/// A pack's rule that acts on one object, with its paths.
+pub type Fit = (PackRule, Vec<Pattern>);
 
 /// The newest version of a pack, with all its rules on.
 struct Whole {
@@ -69,48 +72,48 @@ fn replay(View { seen, config, planned, .. }: View, whole: &Whole) -> Option<Vec
 
     let acted =
         plan.reports.iter().filter(|it| matches!(it.effect, Some(Effect::Kept | Effect::Filled)));
-    let fits = acted.map(|report| report.rule).map(|rule| Fit {
-        pack: whole.pack.name,
-        version: whole.pack.version,
-        label: rule.origin.label.clone(),
-        is_optional: whole.optional.contains(&rule.origin.label),
-        is_own: matches!(rule.kind, policy::Kind::Own(_)),
-        paths: rule.spelling.of(&["attributes", "elements"]).map(|it| it.pattern.clone()).collect(),
-    });
-    Some(fits.collect())
+    let fit = |rule: &Rule| {
+        let found = PackRule {
+            pack: whole.pack.name.into(),
+            version: whole.pack.version,
+            label: rule.origin.label.clone(),
+            is_optional: whole.optional.contains(&rule.origin.label),
+            is_own: matches!(rule.kind, policy::Kind::Own(_)),
+        };
+        (
+            found,
+            rule.spelling.of(&["attributes", "elements"]).map(|it| it.pattern.clone()).collect(),
+        )
+    };
+    Some(acted.map(|report| fit(report.rule)).collect())
 }
 
-/// Names the pack's rule that does what `suggestion` does. Where it has no rule, and the pack knows
-/// what a plan cannot show, such as two words for one thing, the pack becomes the suggestion.
-pub fn name(suggestion: &mut Suggestion, at: &Difference, fitting: &[Fit]) {
-    let meets = |fit: &&Fit| fit.paths.iter().any(|path| suggestion.path.meets(path));
-    let Some(Fit { pack, version, label, is_optional, is_own, .. }) = fitting.iter().find(meets)
-    else {
-        return;
-    };
-    match &mut suggestion.rule {
-        Ok(sketch) => {
-            let include = if *is_optional {
-                format!(" and `include = [\"{label}\"]`")
-            } else {
-                String::new()
-            };
-            sketch.pack = Some(format!(
-                "The rule {label} acts here too: `use \"{pack}\"` with `version = {version}`{include}."
-            ));
-        }
-        // The replay cannot tell an edit from drift.
-        Err(_) if *is_own || *is_optional => {}
-        Err(_) => {
-            let evidence =
-                format!("The pack's rule {label} removes the difference in {}.", suggestion.path);
-            let wanted = "that you want the pack's other rules as well. `except` leaves some out.";
-            let mut sketch =
-                Sketch::new(Kind::Use, at, evidence, Confidence::Unproven(wanted.into()));
-            sketch.form.topic = (*pack).into();
-            sketch.match_by.clear();
-            sketch.set("version", version.to_string());
-            suggestion.rule = Ok(sketch);
-        }
+pub fn acting_at(path: &Path, fitting: &[Fit]) -> Option<PackRule> {
+    let meeting = fitting.iter().filter(|(_, paths)| paths.iter().any(|it| path.meets(it)));
+    meeting.map(|(rule, _)| rule).min_by_key(|rule| rule.is_optional).cloned()
+}
+
+impl PackRule {
+    /// The `use` that takes the place of a rule for `path`. A layer can use a pack only once, so all have one form.
+    pub(super) fn sketch(&self, path: &Path) -> Sketch {
+        let evidence = format!("The pack's rule {} removes the difference in {path}.", self.label);
+        let wanted = "that you want the pack's other rules as well. `except` leaves some out.";
+        let mut sketch = Sketch::about(
+            Kind::Use,
+            self.pack.clone(),
+            evidence,
+            Confidence::Unproven(wanted.into()),
+        );
+        sketch.set("version", self.version.to_string());
+        sketch
+    }
+
+    pub fn mention(&self) -> String {
+        let Self { pack, version, label, is_optional, .. } = self;
+        let include =
+            if *is_optional { format!(" and `include = [\"{label}\"]`") } else { String::new() };
+        format!(
+            "The rule {label} acts here too: `use \"{pack}\"` with `version = {version}`{include}."
+        )
     }
 }

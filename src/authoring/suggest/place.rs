@@ -1,11 +1,12 @@
 //! Paths that may be printed, and what a rule needs in order to follow one.
 
 use std::fmt;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use serde::{Deserialize, Serialize};
 
 use crate::policy::may_overlap;
-use crate::value::{Glob, Pattern, Selector, Text};
+use crate::value::{Glob, Pattern, Selector, Step, Text};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -34,7 +35,19 @@ impl Path {
 
     /// Whether it names one value, so that an expression can read it.
     pub fn is_exact(&self) -> bool {
-        !self.0.iter().any(|part| matches!(part, Part::Element(None) | Part::Withheld))
+        !self.0.iter().any(|part| match part {
+            Part::Key(name) | Part::Element(Some(name)) => name.contains('*'),
+            Part::Element(None) | Part::Withheld => true,
+            Part::Name(_) | Part::Index(_) => false,
+        })
+    }
+
+    /// This path with another last name.
+    pub fn beside(&self, name: &Text) -> Self {
+        Self(
+            [self.0.split_last().map_or(&[][..], |(_, above)| above), &[Part::Name(name.clone())]]
+                .concat(),
+        )
     }
 
     /// This path through every element, where it goes through one by name.
@@ -74,9 +87,58 @@ impl fmt::Display for Path {
     }
 }
 
+/// One step of the way to a place, as it really is. Never to be printed.
+#[derive(Clone)]
+pub enum Turn {
+    Name(Text),
+    /// With its identity, and its index in prior and in the plan.
+    Element(Option<Text>, [Option<usize>; 2]),
+    /// To the order of a list.
+    Order,
+}
+
+impl Turn {
+    pub fn is(&self, step: &Step) -> bool {
+        match (self, step) {
+            (Self::Name(ours), Step::Attribute(name) | Step::Key(name)) => ours == name,
+            (Self::Element(Some(ours), _), Step::Element { identity: Some(name), .. })
+                if ours == name =>
+            {
+                true
+            }
+            (Self::Element(_, ours), Step::Element { index, .. }) => ours.contains(&Some(*index)),
+            _ => false,
+        }
+    }
+}
+
+/// A digest of each turn to a place, by which another plan's differences are held against it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Trail(Vec<u64>);
+
+impl Trail {
+    pub fn of(turns: &[Turn]) -> Self {
+        let digest = |turn: &Turn| {
+            let what = match turn {
+                Turn::Name(name) | Turn::Element(Some(name), _) => (Some(name), None),
+                Turn::Element(None, [index, _]) => (None, *index),
+                Turn::Order => (None, None),
+            };
+            BuildHasherDefault::<DefaultHasher>::new().hash_one(what)
+        };
+        Self(turns.iter().map(digest).collect())
+    }
+
+    /// Whether one lies inside the other.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.0.iter().zip(&other.0).all(|(ours, theirs)| ours == theirs)
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct Place {
     pub path: Path,
+    pub turns: Vec<Turn>,
     pub match_by: Vec<String>,
     /// The format and the path of the string that this place lies in.
     pub document: Option<(&'static str, Path)>,
@@ -89,8 +151,9 @@ pub struct Place {
 }
 
 impl Place {
-    pub fn down(&self, part: Part) -> Self {
+    pub fn down(&self, part: Part, turn: Turn) -> Self {
         let mut place = self.clone();
+        place.turns.push(turn);
         place.path.0.push(part);
         place
     }

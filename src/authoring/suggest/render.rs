@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use jiff::civil::Date;
+
 use super::drafts::{Draft, Drafts};
 use super::{Confidence, Kind};
 use crate::authoring::hcl;
@@ -10,7 +12,7 @@ use crate::authoring::hcl;
 const SHOWN: usize = 4;
 
 /// Nothing if there is nothing to say.
-pub fn render(drafts: &Drafts, workspace: &str) -> String {
+pub fn render(drafts: &Drafts, workspace: &str, today: Date) -> String {
     let refusals = drafts.refused.iter().map(|(reason, objects)| {
         let lines = objects.iter().map(|(object, paths)| {
             let paths = Vec::from_iter(paths.iter().map(ToString::to_string)).join(", ");
@@ -18,7 +20,8 @@ pub fn render(drafts: &Drafts, workspace: &str) -> String {
         });
         hcl::comment(&format!("NO RULE: {reason}")) + &String::from_iter(lines)
     });
-    let mut blocks: Vec<String> = drafts.rules.iter().map(annotated).chain(refusals).collect();
+    let mut blocks: Vec<String> =
+        drafts.rules.iter().map(|it| annotated(it, today)).chain(refusals).collect();
     if !blocks.is_empty() {
         blocks.insert(0, hcl::comment(&format!("From a plan of the workspace {workspace:?}.")));
     }
@@ -26,7 +29,7 @@ pub fn render(drafts: &Drafts, workspace: &str) -> String {
 }
 
 /// One rule under its evidence.
-pub fn annotated(draft: &Draft) -> String {
+pub fn annotated(draft: &Draft, today: Date) -> String {
     let mut evidence = Vec::from_iter(&draft.evidence);
     evidence.sort_by_key(|(_, objects)| *objects);
     let evidence = evidence.into_iter().map(|(sentence, objects)| {
@@ -49,11 +52,21 @@ pub fn annotated(draft: &Draft) -> String {
         notes.push(steps.into());
     }
     let notes: String = notes.iter().map(|note| hcl::comment(note)).collect();
-    notes + &if draft.is_active() { rule(draft) } else { hcl::commented_out(&rule(draft)) }
+    let code = code(draft, today);
+    notes + &if draft.is_active() { code } else { hcl::commented_out(&code) }
+}
+
+/// The rule, and the `adopt` block that it needs.
+pub fn code(draft: &Draft, today: Date) -> String {
+    let addresses = draft.adopted.iter().flat_map(|object| &object.addresses);
+    let address = draft.adopted.iter().all(|it| !it.addresses.is_empty());
+    let narrowing = address.then(|| ("address", one_or_list(addresses.map(|it| &**it).collect())));
+    let adopt = hcl::adopt(&format!("{} as applied", draft.label), &draft.label, narrowing, today);
+    rule(draft) + if draft.needs_adopt() { &adopt } else { "" }
 }
 
 /// The first few of `all`, and then how many are left, between `before` and `after`.
-fn some(all: impl ExactSizeIterator<Item = String>, before: &str, after: &str) -> Vec<String> {
+pub fn some(all: impl ExactSizeIterator<Item = String>, before: &str, after: &str) -> Vec<String> {
     let left = all.len().saturating_sub(SHOWN);
     all.take(SHOWN).chain((left > 0).then(|| format!("{before} {left} {after}"))).collect()
 }
@@ -65,9 +78,8 @@ fn rule(draft: &Draft) -> String {
     if *kind != Kind::Use {
         set("resource", one_or_list(draft.types()));
     }
-    let addresses = draft.objects.iter().flat_map(|object| &object.addresses);
-    if draft.has_address() {
-        set("address", one_or_list(addresses.map(|address| &**address).collect()));
+    if !draft.addresses.is_empty() {
+        set("address", one_or_list(draft.addresses.iter().map(String::as_str).collect()));
     }
     if !draft.match_by.is_empty() {
         set("match_by", list(draft.match_by.iter().cloned().collect()));
@@ -78,10 +90,8 @@ fn rule(draft: &Draft) -> String {
         Kind::Equivalent | Kind::Own | Kind::Fill => set("attributes", paths),
         Kind::OwnElements(name) => {
             set("elements", paths);
-            match &Vec::from_iter(draft.kept.iter().cloned())[..] {
-                [] => {}
-                [only] => set("keep_if", format!("{name} == {only}")),
-                several => set("keep_if", format!("contains([{}], {name})", several.join(", "))),
+            if !draft.kept.is_empty() {
+                set("keep_if", is_one_of(name, &draft.kept));
             }
         }
     }
@@ -89,7 +99,26 @@ fn rule(draft: &Draft) -> String {
     hcl::block(kind.name(), &draft.label, &hcl::lines(&arguments, 2))
 }
 
-fn list(items: Vec<String>) -> String {
+/// A test that `name` is one of `kept`, which are HCL. In a string, `*` stands for any text.
+pub(super) fn is_one_of(name: &str, kept: &BTreeSet<String>) -> String {
+    let (patterns, exact): (Vec<_>, Vec<_>) =
+        kept.iter().map(String::as_str).partition(|it| it.contains('*'));
+    let exact = match &exact[..] {
+        [] => None,
+        [only] => Some(format!("{name} == {only}")),
+        several => Some(format!("contains([{}], {name})", several.join(", "))),
+    };
+    // Of a plain key's characters, only the dot means something in a regular expression.
+    let matches = |it: &str| {
+        format!(
+            "can(regex(\"^{}$\", {name}))",
+            it.trim_matches('"').replace('.', "[.]").replace('*', ".*")
+        )
+    };
+    Vec::from_iter(exact.into_iter().chain(patterns.into_iter().map(matches))).join(" || ")
+}
+
+pub(super) fn list(items: Vec<String>) -> String {
     if let [only] = &items[..] { format!("[{only}]") } else { hcl::list(items, 2) }
 }
 

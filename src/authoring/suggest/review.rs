@@ -6,7 +6,7 @@ use super::drafts::{Drafts, Object};
 use super::place::Path;
 use super::plan::{Plan, UNSEEN};
 use super::signs::Handle;
-use super::{Confidence, Finding, Kind, Sketch, Suggestion};
+use super::{Finding, Kind, Sketch, Suggestion};
 use crate::policy::{self, Origin, Policy};
 use crate::value::Pattern;
 
@@ -15,66 +15,176 @@ const NO_ADDRESS: &str = "The object's address is not known, so this would act o
                           its type. Add `address`.";
 const STARRED: &str =
     "A `*` in an address stands for any text, so this may act on other objects too.";
+const PARTED: &str = "It belongs together with a value that gets no rule.";
 
-/// `taken` holds the labels that are in use, and `used` the packs.
-pub fn review(
-    findings: &[Finding],
-    plan: &Plan,
-    policy: &Policy,
-    taken: BTreeSet<String>,
-    used: &BTreeSet<String>,
-) -> Drafts {
-    let mut scalers: HashMap<Handle, BTreeSet<String>> = HashMap::new();
-    for finding in findings {
-        for handle in &finding.scales {
-            scalers.entry(*handle).or_default().insert(finding.object().name());
+/// The number of a finding, and of a suggestion in it.
+pub type Id = (usize, usize);
+
+pub struct Review<'a> {
+    pub(super) findings: &'a [Finding],
+    pub(super) plan: &'a Plan,
+    policy: &'a Policy,
+    /// The labels and the packs that are in use.
+    labels: BTreeSet<String>,
+    packs: BTreeSet<String>,
+    /// By what they scale or join, the names of the objects that do.
+    scalers: HashMap<Handle, String>,
+    attachments: HashMap<Handle, String>,
+    /// Where a trial has shown that the pack does not do, and why the rule does not.
+    pub(super) packless: HashSet<Id>,
+    pub(super) rejected: HashMap<Id, &'static str>,
+}
+
+impl<'a> Review<'a> {
+    /// `beside` holds rules that will be in force with the new ones, and `skipped` the labels of those that are lifted.
+    pub fn new(
+        findings: &'a [Finding],
+        plan: &'a Plan,
+        [policy, beside]: [&'a Policy; 2],
+        skipped: &[String],
+    ) -> Self {
+        let named = |handles: fn(&Finding) -> &Vec<Handle>| {
+            let mut all = Vec::from_iter(
+                findings
+                    .iter()
+                    .flat_map(|it| handles(it).iter().map(|handle| (*handle, it.object().name()))),
+            );
+            all.sort_by(|a, b| b.1.cmp(&a.1));
+            all.into_iter().collect()
+        };
+        let origins = || policy.origins().chain(beside.origins());
+        Self {
+            findings,
+            plan,
+            policy,
+            labels: origins().map(|it| &it.label).chain(skipped).cloned().collect(),
+            packs: origins().filter_map(|it| it.pack.clone()).collect(),
+            scalers: named(|it| &it.scales),
+            attachments: named(|it| &it.attaches),
+            packless: HashSet::new(),
+            rejected: HashMap::new(),
         }
     }
-    let mut drafts = Drafts::default();
-    for finding in findings {
-        let (object, addresses) = (finding.object(), &finding.addresses);
-        let is_public = !addresses.is_empty()
-            && addresses.iter().all(|address| plan.is_public(address, &finding.hidden));
-        let mut reviewed = Vec::new();
-        for Suggestion { path, rule } in if is_public { &finding.open } else { &finding.guarded } {
-            let rule = rule.clone().and_then(|mut sketch| {
-                let is_read = |path| addresses.iter().any(|address| plan.is_read(address, path));
-                if !sketch.if_read.is_empty() {
-                    let read = sketch.if_read.iter().find(|path| is_read(path)).ok_or(UNREAD)?;
-                    sketch.evidence += &format!(" Another change reads {read}.");
+
+    pub(super) fn suggestions(&self, finding: &'a Finding) -> &'a [Suggestion] {
+        let is_public = !finding.addresses.is_empty()
+            && finding
+                .addresses
+                .iter()
+                .all(|address| self.plan.is_public(address, &finding.hidden));
+        if is_public { &finding.open } else { &finding.guarded }
+    }
+
+    pub fn drafts(&self) -> Drafts {
+        let mut drafts = Drafts::default();
+        for (number, finding) in self.findings.iter().enumerate() {
+            let (object, all) = (finding.object(), self.suggestions(finding));
+            let ids = (0..all.len()).map(|it| (number, it));
+            let mut rules =
+                Vec::from_iter(ids.clone().zip(all).map(|(id, it)| self.reviewed(id, finding, it)));
+            keep_groups_whole(all, &mut rules);
+            let is_fill =
+                |rule: &Result<Sketch, _>| rule.as_ref().is_ok_and(|it| it.form.kind == Kind::Fill);
+            let filled = BTreeSet::from_iter(
+                all.iter().zip(&rules).filter(|(_, rule)| is_fill(rule)).map(|(it, _)| &it.path),
+            );
+            for ((id, suggestion), rule) in ids.zip(all).zip(rules) {
+                match self.by_pack(id, suggestion, rule) {
+                    Ok(sketch) => drafts.add(id, &object, suggestion, sketch),
+                    Err(_) if filled.contains(&suggestion.path) => {}
+                    Err(reason) => drafts.refuse(reason, object.name(), Some(&suggestion.path)),
                 }
-                objection(finding, path, &sketch, policy, used).map_or(Ok(()), Err)?;
-                let moved = addresses.iter().find_map(|address| plan.moves_to(address));
-                if let Some(new) = moved.filter(|_| sketch.form.kind.is_own()) {
-                    sketch.evidence += &format!(" After the next apply its `address` is {new}.");
-                }
-                let scaler = sketch.handles.iter().find_map(|it| scalers.get(it)?.first());
-                sketch.sign = scaler.map(|name| format!("{name} scales it.")).or(sketch.sign);
-                if let Some(doubt) = address_doubt(finding).filter(|_| sketch.form.kind.is_own()) {
-                    sketch.form.confidence = Confidence::HeldBack(match &sketch.form.confidence {
-                        Confidence::HeldBack(other) => format!("{other} {doubt}"),
-                        _ => doubt.into(),
-                    });
-                }
-                Ok(sketch)
-            });
-            reviewed.push((path, rule));
-        }
-        let filled: BTreeSet<&Path> = (reviewed.iter())
-            .filter(|(_, rule)| rule.as_ref().is_ok_and(|sketch| sketch.form.kind == Kind::Fill))
-            .map(|(path, _)| *path)
-            .collect();
-        for (path, rule) in reviewed {
-            match rule {
-                Ok(sketch) => drafts.add(&object, path, sketch),
-                Err(_) if filled.contains(path) => {}
-                Err(reason) => drafts.refuse(reason, object.name(), Some(path)),
             }
         }
+        unanswered(self.findings, self.plan, &mut drafts);
+        drafts.settle(self.labels.clone(), self.plan);
+        drafts
     }
-    unanswered(findings, plan, &mut drafts);
-    drafts.settle(taken);
-    drafts
+
+    fn reviewed(
+        &self,
+        id: Id,
+        finding: &Finding,
+        Suggestion { path, rule, .. }: &Suggestion,
+    ) -> Result<Sketch, String> {
+        let (mut sketch, addresses) = (rule.clone()?, &finding.addresses);
+        if !sketch.if_read.is_empty() {
+            let is_read = |path| addresses.iter().any(|address| self.plan.is_read(address, path));
+            let read = sketch.if_read.iter().find(|path| is_read(path)).ok_or(UNREAD)?;
+            sketch.evidence += &format!(" Another change reads {read}.");
+        }
+        let rejection = || self.rejected.get(&id).map(|why| (*why).into());
+        objection(finding, path, &sketch, self.policy).or_else(rejection).map_or(Ok(()), Err)?;
+
+        let scaler = sketch.handles.iter().find_map(|it| self.scalers.get(it));
+        sketch.sign = scaler.map(|name| format!("{name} scales it.")).or(sketch.sign);
+        let attachment =
+            |member: &Vec<Handle>| member.iter().find_map(|it| self.attachments.get(it));
+        if let Some([name, ..]) =
+            sketch.members.iter().map(attachment).collect::<Option<Vec<_>>>().as_deref()
+        {
+            (sketch.sign, sketch.risk) = (Some(format!("{name} attaches it.")), None);
+        }
+        let address_doubt = address_doubt(finding).filter(|_| sketch.form.is_local);
+        for doubt in sketch.risk.take().as_deref().into_iter().chain(address_doubt) {
+            sketch.form.confidence.hold_back(doubt);
+        }
+        Ok(sketch)
+    }
+
+    /// A pack's default rule takes the place of one that is ready for use. It also serves where it knows what
+    /// a plan cannot show, such as two words for one thing, but the replay cannot tell an edit from drift.
+    fn by_pack(
+        &self,
+        id: Id,
+        suggestion: &Suggestion,
+        rule: Result<Sketch, String>,
+    ) -> Result<Sketch, String> {
+        let Some(found) =
+            suggestion.pack.as_ref().filter(|it| !it.is_optional && !self.packless.contains(&id))
+        else {
+            return rule;
+        };
+        let serves = match &rule {
+            Ok(sketch) => {
+                sketch.is_active()
+                    && !sketch.needs_adopt
+                    && !sketch.form.is_ignored
+                    && sketch.group.is_none()
+            }
+            Err(_) => suggestion.rule.is_err() && !found.is_own,
+        };
+        match rule {
+            _ if serves && !self.packs.contains(&found.pack) => Ok(found.sketch(&suggestion.path)),
+            Err(_) if serves => Err(format!(
+                "{} A layer can use a pack only once, so widen or upgrade your `use`.",
+                found.mention()
+            )),
+            rule => rule,
+        }
+    }
+}
+
+/// Gives all the `rules` of a group the doubts of any, and the sign of any.
+fn keep_groups_whole(all: &[Suggestion], rules: &mut [Result<Sketch, String>]) {
+    let group = |it: &Suggestion| it.rule.as_ref().ok()?.group.clone();
+    for name in HashSet::<_>::from_iter(all.iter().filter_map(group)) {
+        let mut members = Vec::from_iter(
+            all.iter()
+                .zip(&mut *rules)
+                .filter(|(it, _)| group(it).as_ref() == Some(&name))
+                .map(|(_, rule)| rule),
+        );
+        let is_parted = members.iter().any(|rule| rule.is_err());
+        let sketches = || members.iter().filter_map(|rule| rule.as_ref().ok());
+        let held = sketches().find(|it| !it.is_active()).map(|it| it.form.confidence.clone());
+        let sign = sketches().find_map(|it| it.sign.clone());
+        for sketch in members.iter_mut().filter_map(|rule| rule.as_mut().ok()) {
+            sketch.sign.clone_from(&sign);
+            held.iter().for_each(|held| sketch.form.confidence = held.clone());
+            is_parted.then(|| sketch.form.confidence.hold_back(PARTED));
+        }
+    }
 }
 
 /// Gives a reason for each change in `plan` about which no proxy had anything to say.
@@ -94,7 +204,7 @@ fn unanswered(findings: &[Finding], plan: &Plan, drafts: &mut Drafts) {
 }
 
 impl Finding {
-    fn object(&self) -> Object {
+    pub(super) fn object(&self) -> Object {
         Object { type_name: self.type_name.clone(), addresses: self.addresses.clone() }
     }
 }
@@ -104,21 +214,12 @@ fn address_doubt(Finding { addresses, .. }: &Finding) -> Option<&'static str> {
     addresses.is_empty().then_some(NO_ADDRESS).or(is_starred.then_some(STARRED))
 }
 
-pub fn labels(policy: &Policy) -> impl Iterator<Item = String> {
-    policy.origins().map(|origin| origin.label.clone())
-}
-
-pub fn packs(policy: &Policy) -> impl Iterator<Item = String> {
-    policy.rules.iter().filter_map(|rule| rule.origin.pack.clone())
-}
-
 /// A `protect` on the path, or an `own` that has it and chose not to act, is someone's decision.
 fn objection(
     finding: &Finding,
     path: &Path,
-    Sketch { form, evidence, .. }: &Sketch,
+    Sketch { form, .. }: &Sketch,
     policy: &Policy,
-    used: &BTreeSet<String>,
 ) -> Option<String> {
     let meets = |pattern: &Pattern| path.meets(pattern);
     let name =
@@ -126,12 +227,6 @@ fn objection(
     let mut protections = policy.protections.iter().filter(|it| it.names(&finding.type_name));
     if let Some(protection) = protections.find(|it| it.attributes.iter().any(meets)) {
         return Some(format!("It is protected by {}.", name(&protection.origin)));
-    }
-    if form.kind == Kind::Use && used.contains(&form.topic) {
-        return Some(format!(
-            "{evidence} A layer can use a pack only once, so widen or upgrade your `use \"{}\"`.",
-            form.topic
-        ));
     }
     let owner = policy.rules.iter().find(|rule| {
         let named = match (&rule.kind, &form.kind) {

@@ -1,31 +1,34 @@
-//! Which values may be security settings, and so get no rule that rests on a guess.
+//! Which values may be security settings, so that a rule which rests on a guess is held back.
 
 use std::net::IpAddr;
 
-use super::difference::{Difference, Sides, disputed};
-use super::words::{ENVIRONMENT, MEMBERSHIP, METADATA, RUNTIME, SECURITY};
-use super::{capacity, signs};
+use super::difference::{Difference, Sides, Subject, disputed};
+use super::words::{ENVIRONMENT, MEMBERSHIP, METADATA, RUNTIME, SECURITY, SHARES, VAGUE};
+use super::{View, capacity, signs};
 use crate::value::{Text, Value};
 
-/// Why drift at `at` gets no `own` rule.
-pub fn refusal(type_name: &str, at: &Difference) -> Option<&'static str> {
+/// What is at stake if a change at `at` is hidden.
+pub fn risk(View { seen, user, .. }: View, at: &Difference) -> Option<&'static str> {
     let Sides { stored, prior, planned, .. } = at.values;
-    let (names, keys) = (&at.place.names, &at.place.keys);
-    let is_added = !keys.is_empty() && planned.is_null();
-    let is_listed = |name: &str| {
+    let is_added = !at.place.keys.is_empty() && planned.is_null();
+    let is_listed = |name: &Text| {
         RUNTIME.is_in(name) || MEMBERSHIP.is_in(name) || (!is_added && ENVIRONMENT.is_in(name))
     };
     // In a tag, a word such as "network" says little, and an ARN only tells who made the object.
-    let is_in_metadata = names.iter().any(|name| METADATA.is_in(name));
+    let is_in_metadata = at.place.names.iter().any(|name| METADATA.is_in(name));
     let is_tag = at.metadata().is_some_and(|path| path.topic().contains("tag"));
-    let security = is_named(type_name, at)
-        || (capacity::of(at).is_none() && names.iter().any(|name| is_listed(name)))
-        || (!is_in_metadata && unknown_keys(at).any(|key| RUNTIME.is_in(key)))
+    // What the apply itself came back with is no intruder's, so only a plain word of security counts.
+    let is_answer = user.is_applied && !at.has_moved();
+    let security = is_named(seen.type_name, at)
+        || (capacity::of(at).is_none() && leaf(at).iter().any(is_listed))
+        || (!is_in_metadata && !is_answer && key(at).is_some_and(|key| RUNTIME.is_in(key)))
         || (!is_tag && [stored, prior].into_iter().any(looks_like_it));
     if at.node.sensitive {
-        Some("It is sensitive.")
+        Some("It is sensitive, and no plan would show that someone has replaced it.")
     } else if security {
-        Some("It may be a security setting.")
+        Some(
+            "It may be a security setting, and no plan would show that an intruder has changed it.",
+        )
     } else if is_switch(prior) {
         Some("It is a switch, and any switch may be a security setting.")
     } else {
@@ -33,24 +36,38 @@ pub fn refusal(type_name: &str, at: &Difference) -> Option<&'static str> {
     }
 }
 
+/// The last name on the way, and those above it for as long as they say nothing.
+fn leaf<'a>(at: &'a Difference) -> &'a [Text] {
+    let names = &at.place.names;
+    names.get(names.iter().rposition(|name| !VAGUE.is(name)).unwrap_or(0)..).unwrap_or_default()
+}
+
+/// The key of the entry that changed, unless it is a well-known controller's.
+fn key<'a>(at: &'a Difference) -> Option<&'a str> {
+    let is_entry =
+        at.node.attribute.is_none() || at.subject != Subject::Value || leaf(at).len() > 1;
+    at.place
+        .keys
+        .last()
+        .map(|key| &**key)
+        .filter(|key| is_entry && signs::controller(key).is_none())
+}
+
 fn is_switch(value: &Value) -> bool {
     let word = disputed(value).and_then(Value::as_str).unwrap_or_default().to_lowercase();
     matches!(value, Value::Bool(_)) || ["y", "n", "yes", "no", "on", "off"].contains(&&*word)
 }
 
-/// Whether the path speaks of security. So does the type, without its provider's name, for all
-/// but the object's own tags and description.
+/// Whether the leaf speaks of security. So does the type, without its provider's name, for all but
+/// the object's own tags, its description, a capacity and a weight.
 pub fn is_named(type_name: &str, at: &Difference) -> bool {
     let kind = type_name.split_once('_').map_or("", |(_, kind)| kind);
-    let only_describes = at.metadata().is_some() || at.place.path.to_string() == "description";
-    (!only_describes && SECURITY.is_in(kind))
-        || at.place.names.iter().any(|name| SECURITY.is_in(name))
-        || unknown_keys(at).any(|key| SECURITY.is_in(key))
-}
-
-/// The keys on the way that are not a well-known controller's.
-fn unknown_keys<'a>(at: &'a Difference) -> impl Iterator<Item = &'a str> {
-    at.place.keys.iter().map(|key| &**key).filter(|key| signs::controller(key).is_none())
+    let is_plain = |name: &Text| **name == *"description" || SHARES.is_in(name);
+    let is_harmless =
+        at.metadata().is_some() || capacity::of(at).is_some() || leaf(at).iter().all(is_plain);
+    (!is_harmless && SECURITY.is_in(kind))
+        || leaf(at).iter().any(|name| SECURITY.is_in(name))
+        || key(at).is_some_and(|key| SECURITY.is_in(key))
 }
 
 /// Whether an object, or a list of them, sets a field that speaks of security.

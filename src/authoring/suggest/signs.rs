@@ -1,4 +1,4 @@
-//! Signs that something other than a person sets a value: a controller's key, or an autoscaler.
+//! Signs that something other than a person sets a value: a controller's key, an autoscaler or an attachment.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -6,9 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::capacity;
 use super::difference::Difference;
-use super::words::AUTOSCALING;
+use super::words::{AUTOSCALING, CODE};
 use crate::engine::Observation;
 use crate::value::{Glob, Node, Value};
+
+/// An attachment names few things.
+const MOST_TEXTS: usize = 20;
 
 /// The keys, and the names of elements, that well-known controllers write.
 const CONTROLLERS: &[(&str, &str)] = &[
@@ -56,6 +59,14 @@ pub fn in_object(seen: &Observation, at: &Difference) -> Option<String> {
     if let Some(name) = at.place.keys.last().and_then(|key| controller(key)) {
         return Some(format!("{name} is known to write this."));
     }
+    let is_code = at.place.names.last().is_some_and(|name| CODE.is_in(name));
+    let versions = [seen.stored.unwrap_or(seen.prior), seen.prior]
+        .map(|it| capacity::number(it.field("latest_version")));
+    if is_code && matches!(versions, [Some(stored), Some(live)] if live > stored) {
+        return Some(
+            "it came as a new version of the object, which is how a pipeline releases.".into(),
+        );
+    }
     capacity::of(at)?;
     let scales_itself = |(name, value): (&str, &Value)| AUTOSCALING.is_in(name) && is_on(value);
     let mut settings = Vec::new();
@@ -90,7 +101,7 @@ fn attributes<'a>(value: &'a Value, node: Node<'_>, found: &mut Vec<(&'a str, &'
     }
 }
 
-/// A digest of what a scaler calls the thing that it scales.
+/// A digest of what a scaler calls the thing that it scales, or of the two things that an attachment joins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Handle(u64);
 
@@ -155,6 +166,44 @@ pub fn scaled_by(seen: &Observation) -> Vec<Handle> {
         "azurerm_monitor_autoscale_setting" => Handle::of(&[get("target_resource_id")]),
         _ => None,
     })
+}
+
+/// Each two things that `seen` joins, if it is a resource that only attaches one to another.
+pub fn attached_by(seen: &Observation) -> Vec<Handle> {
+    let endings =
+        ["_attachment", "_association", "_member", "_membership", "_rule", "_route", "_tag"];
+    if !endings.iter().any(|ending| seen.type_name.ends_with(ending)) {
+        return Vec::new();
+    }
+    let named = texts(seen.config);
+    named
+        .iter()
+        .flat_map(|one| {
+            named.iter().filter_map(move |other| {
+                Handle::of(&[Some(one), Some(other)]).filter(|_| one != other)
+            })
+        })
+        .collect()
+}
+
+/// For each member that was added at `at`, what an attachment of it would join.
+pub fn attachments(seen: &Observation, at: &Difference) -> Vec<Vec<Handle>> {
+    let mut members = Vec::from_iter(at.added().into_iter().map(Value::as_str));
+    if members.is_empty() && at.values.planned.is_empty() {
+        members.push(at.place.keys.last().map(|key| &**key).or(at.values.prior.as_str()));
+    }
+    let joined = |member| {
+        Vec::from_iter(
+            ["id", "name", "arn"]
+                .into_iter()
+                .filter_map(|name| Handle::of(&[text(seen.prior, name), member])),
+        )
+    };
+    members.into_iter().map(joined).collect()
+}
+
+fn texts(value: &Value) -> Vec<&str> {
+    value.as_str().into_iter().chain(value.children().flat_map(texts)).take(MOST_TEXTS).collect()
 }
 
 /// Google names an object by a URL, or by the end of that.

@@ -2,6 +2,7 @@
 
 /// Attributes that identify an element of a list or set, best first.
 pub const IDENTITIES: &[&str] = &["name", "key", "id", "device_name"];
+pub const IDENTITY_ENDINGS: &[&str] = &["_id", "arn", "_key", "_name"];
 
 /// A set of words. One that ends in `*` stands for all that start so.
 pub struct Words(&'static str);
@@ -21,12 +22,24 @@ pub const SECURITY: Words = Words(
 
 /// What runs, and where. These mean security in an attribute or a key, but not in a type or a tag.
 pub const RUNTIME: Words = Words(
-    "ami args command* debug disable* hop host hosts insecure network* origin* preload profile* \
-     proxy script* skip subnet* unsafe vpc",
+    "ami args command* debug disable* domain endpoint* hop host hosts insecure header* network* origins preload profile* \
+     proxy script* skip subnet* unsafe uri url vpc",
 );
 
 /// These mean security in an attribute. In a key they mostly tell whose an object is.
 pub const MEMBERSHIP: Words = Words("account* clusterrole* group groups key keys owner*");
+
+/// Names that say nothing without the name above them.
+pub const VAGUE: Words = Words(
+    "action algorithm arn bucket days destination enabled id ids items level mode name rule source \
+     state status target type value values version",
+);
+
+/// Shares of one whole.
+pub const SHARES: Words = Words("percent* weight*");
+
+/// Keys that go on with the name of a cluster or another object.
+pub const NAMED_AFTER_OBJECTS: [&str; 2] = ["kubernetes.io/cluster/", "hidden-link:"];
 
 /// A program's variables. One that was added is judged by its own name.
 pub const ENVIRONMENT: Words = Words("env environment");
@@ -61,6 +74,10 @@ pub const LASTING: Words =
 pub const LITERAL: Words = Words("args command* entrypoint order* priorit* script* version*");
 
 impl Words {
+    pub fn is(&self, name: &str) -> bool {
+        self.0.split_whitespace().any(|word| word.eq_ignore_ascii_case(name))
+    }
+
     /// Whether one of these is a word of `name`, or two neighbouring words run together.
     pub fn is_in(&self, name: &str) -> bool {
         let single = split(name);

@@ -6,6 +6,7 @@ use std::io::{BufRead, BufReader, Seek, SeekFrom};
 
 use serde::Deserialize;
 
+use crate::authoring::hcl;
 use crate::cli::say;
 use crate::launch::{Launch, Operation, release};
 use crate::report::log::Effect;
@@ -54,6 +55,9 @@ pub fn evasion(launch: &Launch) -> Option<String> {
 
 pub fn print(launch: &Launch, logged: &Logged, succeeded: bool) {
     launch.coordinator.output.print(None);
+    if !succeeded {
+        offer_cures(launch);
+    }
     if launch.proxied.is_empty() || !logged.is_known {
         return;
     }
@@ -78,6 +82,17 @@ pub fn print(launch: &Launch, logged: &Logged, succeeded: bool) {
         _ if plans && launch.run.applies_saved_plan => say("no rewrites beyond those of the plan"),
         _ if plans && !launch.run.wraps => say("no rewrites"),
         _ => {}
+    }
+}
+
+/// The CLI's errors are not trueplan's to read, so it knows only that no provider gave one.
+fn offer_cures(launch: &Launch) {
+    let seen = launch.coordinator.observations();
+    if !seen.cures.is_empty() && !seen.has_failed_apply {
+        let rules = Vec::from_iter(seen.cures.iter().map(|it| hcl::indented(it))).join("\n\n");
+        say(format_args!(
+            "if the error is an \"inconsistent final plan\", add this to the policy:\n\n{rules}\n"
+        ));
     }
 }
 

@@ -75,6 +75,7 @@ impl<'p> Driver<'_, 'p> {
             addresses: self.addresses.clone(),
             carries: true,
             explains: false,
+            is_public: false,
             adopts: false,
         };
         let adopted = now(adopt(self.rules, &request, provider));

@@ -161,11 +161,15 @@ impl<'a, 'p> Driver<'a, 'p> {
             addresses: self.addresses.clone(),
             carries: true,
             explains: self.explains,
+            is_public: false,
             adopts: true,
         };
         let outcome = now(plan(self.rules, &request, provider));
-        let explained =
-            if self.explains { explain(self.rules, &request, &outcome) } else { Vec::new() };
+        let explained = self
+            .explains
+            .then(|| explain(self.rules, &request, &outcome))
+            .flatten()
+            .map_or_else(Vec::new, |(all, _)| all);
         #[cfg(test)]
         let needs_carrier = outcome.needs_carrier();
         let mut answer = outcome.answer.ok_or(Rejected::NoPlan)?;

@@ -245,5 +245,6 @@ fn finish<'p, P>(
         idle,
         unrecorded,
         may_need_carrier,
+        only_adopts_additions: false,
     }
 }

@@ -48,6 +48,8 @@ pub struct Request {
     pub carries: bool,
     /// Whether the outcome is to be [explained](crate::engine::explain).
     pub explains: bool,
+    /// Whether it may then show values that are not at a difference, since none can be sensitive.
+    pub is_public: bool,
     /// Whether `adopt` blocks may act.
     pub adopts: bool,
 }
@@ -71,6 +73,7 @@ impl Request {
             destinations: Vec::new(),
             carries: false,
             explains: false,
+            is_public: false,
             adopts: false,
         }
     }
@@ -97,4 +100,6 @@ pub struct Outcome<'p> {
     pub(super) unrecorded: Vec<UnrecordedEdit<'p>>,
     /// The apply may find that this update is empty, and should be a record-only update.
     pub may_need_carrier: bool,
+    /// The record is behind only by what an `adopt` block hands over of what is not configured.
+    pub only_adopts_additions: bool,
 }

@@ -4,6 +4,7 @@
 //! call. So the command reads the state, remembers from one launch to the next, and prints.
 
 mod addresses;
+mod first_plans;
 mod observations;
 mod output;
 mod replacements;
@@ -29,6 +30,7 @@ use crate::policy::Policy;
 use crate::workspace::WorkingFolder;
 use crate::workspace::configuration::types::Types;
 use addresses::AddressIndex;
+use first_plans::FirstPlans;
 use output::Output;
 use replacements::Replacements;
 use state::State;
@@ -43,6 +45,7 @@ pub struct Coordinator {
     types: Mutex<Option<UsedTypes>>,
     warnings: Mutex<Warnings>,
     replacements: Mutex<Replacements>,
+    first_plans: Mutex<FirstPlans>,
     saved_plan: Option<PathBuf>,
     /// Whether an apply follows the plan.
     applies: bool,
@@ -79,6 +82,7 @@ impl Coordinator {
             types: types.flatten().into(),
             warnings: warnings.into(),
             replacements: Mutex::default(),
+            first_plans: Mutex::default(),
             saved_plan,
             applies: invocation.subcommand() != Some("plan"),
             observations: Mutex::default(),
@@ -139,6 +143,14 @@ impl Coordinator {
                 it.reply(|it| Ok(locked(&self.warnings).take_tainted(&it.type_name)))
             }
             Message::PlannedReplacements(it) => it.reply(|_| self.planned_replacements()),
+
+            Message::Planned(it) => it.reply(|it| {
+                locked(&self.first_plans).add(Some(it.proxy), it.type_name, it.planned);
+                Ok(())
+            }),
+            Message::EarlierPlans(it) => it.reply(|it| {
+                Ok(locked(&self.first_plans).of(&it.type_name, self.saved_plan.as_deref()))
+            }),
         }
     }
 
@@ -149,6 +161,10 @@ impl Coordinator {
 
     pub fn observations(&self) -> MutexGuard<'_, Observations> {
         locked(&self.observations)
+    }
+
+    pub(super) fn forget_plan(&self) {
+        *locked(&self.replacements) = Replacements::default();
     }
 
     /// Whether the plan passes values to a replacing object.

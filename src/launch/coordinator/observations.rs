@@ -1,6 +1,6 @@
 //! What the proxies find out for the command, to be used once the CLI has ended.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +18,10 @@ pub enum Note {
     Explanation(Explanation),
     Adoption(Adoption),
     CatchUp(CatchUp),
+    /// A rule for an inconsistent final plan, should the apply come to fail for that.
+    Cure(String),
+    /// It fails for another reason.
+    ApplyFailed,
 }
 
 #[derive(Default)]
@@ -27,6 +31,8 @@ pub struct Observations {
     pub explanations: Vec<Explanation>,
     adoptions: Vec<Adoption>,
     pub catch_ups: Vec<CatchUp>,
+    pub cures: BTreeSet<String>,
+    pub has_failed_apply: bool,
     /// The other way round: the records that `adopt` wants the proxies to store, by [`Adoption::key`].
     pub adopted: HashMap<String, Record>,
 }
@@ -55,6 +61,8 @@ impl Observations {
             Note::Explanation(it) => self.explanations.push(it),
             Note::Adoption(it) => self.adoptions.push(it),
             Note::CatchUp(it) => self.catch_ups.push(it),
+            Note::Cure(it) => _ = self.cures.insert(it),
+            Note::ApplyFailed => self.has_failed_apply = true,
         }
     }
 

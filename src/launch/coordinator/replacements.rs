@@ -30,8 +30,6 @@ pub struct Replacements {
 impl Replacements {
     /// The CLI ends all its providers between the plan and the apply.
     pub fn configured(&mut self, proxy: i32) {
-        let is_alive =
-            |id: &i32| Pid::from_raw(*id).is_some_and(|id| test_kill_process(id).is_ok());
         self.proxies.retain(is_alive);
         if self.proxies.is_empty() {
             self.planned = self.all.len();
@@ -62,4 +60,8 @@ impl Create {
             && self.config.0.may_become(&other.config.0)
             && (self.asked != other.asked || self.asked.0.has_unknown())
     }
+}
+
+pub(super) fn is_alive(process: &i32) -> bool {
+    Pid::from_raw(*process).is_some_and(|id| test_kill_process(id).is_ok())
 }

@@ -1,24 +1,69 @@
-//! A template as text that gives no secret away.
+//! A template, or the reason why a condition is false, as text that gives no secret away.
 //!
 //! Each part is evaluated a second time, with an unknown in place of every secret. What is known even
 //! then cannot depend on one.
 
-use hcl_edit::expr::Expression;
+use hcl_edit::expr::{BinaryOperator, Expression};
 
 use super::eval::{Evaluator, bindings};
 use super::functions::to_json;
 use super::operators::is_unsettled;
 use super::tree::{Op, Subexpr};
 use super::{Expr, Scope};
-use crate::policy::Reader;
+use crate::policy::{Place, Reader};
 use crate::value::{UNKNOWN, Value, WITHHELD};
 
 /// The most characters that one interpolation or directive gives.
 const MAX_PART: usize = 4096;
+/// The most bytes of an operand that is shown.
+const MAX_OPERAND: usize = 200;
 /// Stands for a part that fails, as on a `prior` that a create does not have.
 const NO_VALUE: &str = "(no value)";
 
+#[derive(Clone)]
+pub struct FalsePart {
+    pub place: Place,
+    /// What it compares, as far as that may be shown.
+    pub operands: Vec<(Place, String)>,
+}
+
 impl Expr {
+    /// Of a condition that is false, the first part between its `&&`s that is.
+    pub fn false_part(&self, open: &Scope<'_>, masked: &Scope<'_>) -> FalsePart {
+        let is_false =
+            |side: &&Subexpr| matches!(Evaluator::new(open).truth(side), Ok(Some(false)));
+        let mut part = &self.0.root;
+        let operands = loop {
+            part = match &part.op {
+                Op::Whole(condition) => &condition.0.root,
+                Op::Binary(BinaryOperator::And, sides)
+                    if let Some(side) = sides.iter().find(is_false) =>
+                {
+                    side
+                }
+                Op::Try(choices) if let Some(first) = choices.first().filter(is_false) => first,
+                Op::Binary(_, sides) => break &sides[..],
+                Op::Call(_, arguments, _) => break arguments,
+                _ => break &[],
+            };
+        };
+        let operand = |side: &Subexpr| match [open, masked]
+            .map(|scope| Evaluator::new(scope).weighed(side))
+        {
+            [Ok(value), Ok(public)]
+                if value == public && !value.has_unknown() && side.literal().is_none() =>
+            {
+                Some((side.place.clone(), to_json(&value)))
+                    .filter(|(_, text)| text.len() <= MAX_OPERAND)
+            }
+            _ => None,
+        };
+        FalsePart {
+            place: part.place.clone(),
+            operands: operands.iter().filter_map(operand).collect(),
+        }
+    }
+
     pub fn render(&self, open: &Scope<'_>, masked: &Scope<'_>) -> String {
         let root = &self.0.root;
         let parts =

@@ -16,6 +16,8 @@ mod tree;
 #[cfg(test)]
 mod tests;
 
+pub use message::FalsePart;
+
 use std::fmt;
 use std::sync::Arc;
 
@@ -161,24 +163,6 @@ impl Expr {
             |side: &Self| Subexpr { place: side.place().clone(), op: Op::Whole(side.clone()) };
         let op = Op::Binary(BinaryOperator::And, [side(self), side(other)].into());
         Self(Arc::new(Compiled { root: Subexpr { place: self.place().clone(), op }, facts }))
-    }
-
-    /// Of a condition that is false, the first part between its `&&`s that is.
-    pub fn false_part(&self, scope: &Scope<'_>) -> &Place {
-        let is_false =
-            |side: &&Subexpr| matches!(Evaluator::new(scope).truth(side), Ok(Some(false)));
-        let mut part = &self.0.root;
-        loop {
-            part = match &part.op {
-                Op::Whole(condition) => &condition.0.root,
-                Op::Binary(BinaryOperator::And, sides)
-                    if let Some(side) = sides.iter().find(is_false) =>
-                {
-                    side
-                }
-                _ => return &part.place,
-            };
-        }
     }
 
     pub fn place(&self) -> &Place {

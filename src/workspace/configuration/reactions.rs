@@ -56,6 +56,14 @@ pub fn attributes_in_use(
     }
 }
 
+/// Each name that follows a reference to a resource of the type.
+pub fn names_read(configuration: &Configuration, type_name: &str) -> BTreeSet<Text> {
+    let nodes = nodes(configuration).unwrap_or_default();
+    let all = nodes.iter().flat_map(|it| references(&it.code)).filter(|it| it.head[0] == type_name);
+    let name = |step| if let Step::Name(name) = step { Some(Text::from(name)) } else { None };
+    all.flat_map(|it| it.steps).filter_map(name).collect()
+}
+
 /// A data source or an ephemeral resource that the CLI would not read during the plan if one of
 /// `updated` were to change.
 fn deferred<'n, 'c>(nodes: &'n [Node<'c>], updated: BTreeSet<Name<'c>>) -> Option<&'n Node<'c>> {

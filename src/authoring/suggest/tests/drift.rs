@@ -2,13 +2,20 @@
 
 use super::*;
 
+fn is_risky(found: &[String]) -> bool {
+    matches!(found, [only] if only.starts_with("Risky own"))
+}
+
 #[test]
 fn own_needs_a_value_that_moved_and_a_configuration_that_did_not() {
     let size = |size| json!({"spec": [{"replicas": size}]});
     let when = "own spec[0].replicas when=try(prior.spec[0].replicas > 0, false)";
     assert_eq!(drifted("x_thing", size("2"), size("7")), [format!("Unproven {when}")]);
     assert_eq!(edited(size("7"), size("2")), [""; 0]);
-    assert_eq!(suggested("x", &size("5"), &size("7"), &size("2")), [format!("HeldBack {when}")]);
+    assert_eq!(
+        suggested("x", &size("5"), &size("7"), &size("2")),
+        [format!("HeldBack {when} (adopt)")]
+    );
     assert_eq!(drifted("x_thing", size("2"), size("0")), ["HeldBack own spec[0].replicas"]);
     assert_eq!(drifted("x_thing", size("2"), size("")), [""; 0]);
 }
@@ -26,7 +33,7 @@ fn a_capacity_is_kept_only_within_its_configured_limits() {
 }
 
 #[test]
-fn drift_in_security_settings_gets_no_rule() {
+fn a_rule_for_a_security_setting_is_held_back() {
     for (type_name, name, from, to) in [
         ("aws_security_group_rule", "type", json!("a"), json!("b")),
         ("x_server", "metadata", json!({}), json!({"startup-script": "a"})),
@@ -45,7 +52,7 @@ fn drift_in_security_settings_gets_no_rule() {
         ("x_thing", "settings", json!({"runAsUser": "1"}), json!({"runAsUser": "2"})),
     ] {
         let found = drifted(type_name, json!({name: from}), json!({name: to}));
-        assert_eq!(found, [""; 0], "{name}");
+        assert!(is_risky(&found), "{name}: {found:?}");
     }
 }
 
@@ -109,7 +116,7 @@ fn security_is_judged_by_the_attribute() {
         suggested("vault_auth_role", &ttl("1800"), &ttl("1800"), &ttl("30m")),
         [r#"Unproven equivalent token_ttl as=["duration"]"#]
     );
-    assert_eq!(drifted("vault_auth_role", ttl("30m"), ttl("9h")), [""; 0]);
+    assert!(is_risky(&drifted("vault_auth_role", ttl("30m"), ttl("9h"))));
     for (type_name, name, key) in [
         ("aws_security_group", "tags", "CostCenter"),
         ("aws_glue_catalog_database", "parameters", "ownerAccountId"),
@@ -127,7 +134,7 @@ fn a_controllers_key_is_a_sign_whatever_its_words() {
         with("kubernetes.io/role/elb"),
         [r#"Unproven own tags["kubernetes.io/role/elb"] (sign)"#]
     );
-    assert_eq!(with("example.com/role"), [""; 0]);
+    assert!(is_risky(&with("example.com/role")));
 }
 
 #[test]
@@ -185,10 +192,10 @@ fn an_added_variable_is_judged_by_its_name() {
     let with = |name| drifted("x_thing", env(&["A"]), env(&["A", name]));
     assert_eq!(with("STAMP"), [r#"Unproven own env by env[*].name keeps "STAMP""#]);
     for name in ["HTTPS_PROXY", "LD_PRELOAD", "DB_PASSWORD", "SKIP_CHECKS"] {
-        assert_eq!(with(name), [""; 0], "{name}");
+        assert!(is_risky(&with(name)), "{name}");
     }
     let value = |value| json!({"env": [{"name": "A", "value": value}]});
-    assert_eq!(drifted("x_thing", value("a"), value("b")), [""; 0]);
+    assert!(is_risky(&drifted("x_thing", value("a"), value("b"))));
 }
 
 #[test]
@@ -236,8 +243,8 @@ fn only_the_field_that_moved_in_a_document_is_owned() {
         drifted_openly(yaml("stamp", "a"), yaml("stamp", "b")),
         ["Unproven own body.stamp decode={ yaml = [body] }"]
     );
-    assert_eq!(drifted_openly(yaml("role", "a"), yaml("role", "b")), [""; 0]);
-    assert_eq!(drifted_openly(yaml("open", "no"), yaml("open", "yes")), [""; 0]);
+    assert!(is_risky(&drifted_openly(yaml("role", "a"), yaml("role", "b"))));
+    assert!(is_risky(&drifted_openly(yaml("open", "no"), yaml("open", "yes"))));
     assert_eq!(
         drifted_openly(yaml("day", "2020-01-01"), yaml("day", "2020-01-02")),
         ["Unproven own body.day decode={ yaml = [body] }"]
@@ -248,7 +255,7 @@ fn only_the_field_that_moved_in_a_document_is_owned() {
 fn a_key_that_the_stored_state_has_too_needs_adopt() {
     let [live, ours] = [json!({"tags": {"a": "b"}}), json!({"tags": {}})];
     let found = found("x_thing", [&live, &live, &ours], None);
-    assert_eq!(lines(&found.open), [r#"HeldBack own tags["a"]"#]);
+    assert_eq!(lines(&found.open), [r#"HeldBack own tags["a"] (adopt)"#]);
     assert_eq!(lines(&found.guarded), [""; 0]);
 }
 
@@ -257,6 +264,78 @@ fn drift_behind_ignore_changes_gets_a_rule_and_a_spelling_its_own() {
     let live = json!({"image": "b", "note": "a", "acl": "b", "document": "{}"});
     let written = json!({"image": "a", "note": "a", "acl": "a", "document": "{ }"});
     let found = found("x_thing", [&live; 3], Some(&written)).open;
-    assert_eq!(lines(&found), [r#"Proven equivalent document as=["json"]"#, "Unproven own image"]);
-    assert!(found[0].rule.as_ref().unwrap_err().contains("`ignore_changes`"));
+    assert_eq!(
+        lines(&found),
+        ["Risky own acl", r#"Proven equivalent document as=["json"]"#, "Unproven own image"]
+    );
+}
+
+#[test]
+fn security_is_judged_by_the_leaf_and_by_what_a_vague_one_lies_in() {
+    let within = |block: &str, leaf: &str| {
+        let with = |value| json!({block: [{"name": "a", leaf: value}]});
+        drifted_openly(with("x"), with("y"))
+    };
+    for (block, leaf) in
+        [("origin", "origin_path"), ("ingress", "description"), ("network_interface", "note")]
+    {
+        assert!(within(block, leaf).concat().starts_with("Unproven own"), "{block}");
+    }
+    for (block, leaf) in [
+        ("origin", "domain_name"),
+        ("custom_header", "value"),
+        ("logging", "bucket"),
+        ("rule", "cidr"),
+    ] {
+        assert!(is_risky(&within(block, leaf)), "{block}");
+    }
+}
+
+#[test]
+fn a_size_goes_together_with_its_floor_and_a_weight_with_its_peers() {
+    let group =
+        |min, size, max| json!({"min_size": min, "desired_capacity": size, "max_size": max});
+    let found = found("x_group", [&group(1, 1, 2), &group(4, 5, 8), &group(1, 1, 2)], None).open;
+    assert_eq!(
+        lines(&found),
+        [
+            "Unproven own desired_capacity together=true and min_size",
+            "Unproven own max_size when=try(prior.max_size > 0, false) show_values=true",
+            "Unproven own min_size together=true and desired_capacity",
+        ]
+    );
+    let groups = std::collections::HashSet::<_>::from_iter(
+        found.iter().map(|it| it.rule.clone().unwrap().group.unwrap()),
+    );
+    assert_eq!(groups.len(), 1);
+
+    let split = |blue| json!({"target_set": [{"name": "blue", "weight": blue}, {"name": "green", "weight": 1}]});
+    assert_eq!(
+        drifted_openly(split(9), split(0)),
+        [
+            r#"Unproven own target_set["blue"].weight by target_set[*].name together=true and target_set["green"].weight"#
+        ]
+    );
+}
+
+#[test]
+fn a_key_has_a_pattern_for_what_is_one_workspaces() {
+    for (key, pattern) in [
+        ("kubernetes.io/cluster/shop", "kubernetes.io/cluster/*"),
+        ("backups-stage-last", "backups-*-last"),
+        ("stages", "stages"),
+        ("arn:aws:x:eu-west-1:123:group/blue/0123abcd", "arn:*:group/blue/*"),
+    ] {
+        let found = drifted_openly(json!({"tags": {}}), json!({"tags": {key: "a"}})).concat();
+        assert!(found.contains(&format!("own tags[{pattern:?}]")), "{found}");
+    }
+}
+
+#[test]
+fn a_removed_tag_may_stay_away() {
+    let removed = |map: &str| {
+        drifted_openly(json!({map: {"setup": "a", "b": "a"}}), json!({map: {"b": "a"}}))
+    };
+    assert_eq!(removed("tags"), [r#"Unproven own tags["setup"]"#]);
+    assert_eq!(removed("options"), [r#"HeldBack own options["setup"]"#]);
 }

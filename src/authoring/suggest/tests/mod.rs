@@ -1,3 +1,4 @@
+mod answers;
 mod drift;
 mod results;
 mod unknowns;
@@ -49,6 +50,20 @@ fn typed(json: &Json, schema: &Block, unknown: &Value) -> Value {
 
 /// `"?"` in `planned` is an unknown, which the configuration leaves out.
 fn found(type_name: &str, [stored, prior, planned]: [&Json; 3], written: Option<&Json>) -> Finding {
+    found_for(
+        User { workspace: "stage", is_applied: false },
+        type_name,
+        [stored, prior, planned],
+        written,
+    )
+}
+
+fn found_for(
+    user: User,
+    type_name: &str,
+    [stored, prior, planned]: [&Json; 3],
+    written: Option<&Json>,
+) -> Finding {
     let schema = schema(prior);
     let known = |json| typed(json, &schema, &Value::null());
     let answer = Answer {
@@ -56,18 +71,22 @@ fn found(type_name: &str, [stored, prior, planned]: [&Json; 3], written: Option<
         requires_replace: Vec::new(),
         legacy: false,
     };
-    let found = finding(&Observation {
-        addresses: &[],
-        written: written.map(known).as_ref(),
-        type_name,
-        schema: &schema,
-        stored: Some(&known(stored)),
-        prior: &known(prior),
-        config: &known(planned),
-        answer: &answer,
-        action: Action::Update,
-        rewritten: &answer,
-    });
+    let found = finding(
+        &Observation {
+            addresses: &[],
+            written: written.map(known).as_ref(),
+            type_name,
+            schema: &schema,
+            stored: Some(&known(stored)),
+            prior: &known(prior),
+            config: &known(planned),
+            answer: &answer,
+            action: Action::Update,
+            rewritten: &answer,
+            needs_attention: false,
+        },
+        user,
+    );
     let found = found.unwrap();
     assert!(!serde_json::to_string(&found.guarded).unwrap().contains("s3cr3t"), "{found:?}");
     found
@@ -75,15 +94,19 @@ fn found(type_name: &str, [stored, prior, planned]: [&Json; 3], written: Option<
 
 /// A line for each suggestion that has a rule.
 fn lines(suggestions: &[Suggestion]) -> Vec<String> {
-    let line = |Suggestion { path, rule }: &Suggestion| {
-        let Sketch { form, match_by, kept, sign, if_read, .. } = rule.as_ref().ok()?;
-        let confidence = format!("{:?}", form.confidence);
+    let line = |Suggestion { path, rule, .. }: &Suggestion| {
+        let Sketch { form, match_by, kept, sign, if_read, risk, needs_adopt, partners, .. } =
+            rule.as_ref().ok()?;
+        let confidence =
+            if risk.is_some() { "Risky".into() } else { format!("{:?}", form.confidence) };
         let mut words: Vec<String> =
             [confidence.split('(').next()?, form.kind.name()].map(Into::into).into();
         words.push(path.to_string());
         words.extend(match_by.iter().map(|identity| format!("by {identity}")));
         words.extend(kept.iter().map(|name| format!("keeps {name}")));
         words.extend(form.settings.iter().map(|(name, value)| format!("{name}={value}")));
+        words.extend(partners.iter().filter(|it| *it != path).map(|it| format!("and {it}")));
+        words.extend(needs_adopt.then(|| "(adopt)".into()));
         words.extend(sign.iter().map(|_| "(sign)".into()));
         words.extend(if_read.first().map(|_| "(if read)".into()));
         Some(words.join(" "))
@@ -180,17 +203,28 @@ fn a_pack_is_named_only_where_its_rule_would_act() {
     let pack = |max| {
         let group = |n| json!({"desired_capacity": n, "min_size": 1, "max_size": max});
         let found = found("aws_autoscaling_group", [&group(2), &group(5), &group(2)], None);
-        found.open[0].rule.clone().unwrap().pack
+        found.open[0].pack.as_ref().map(packs::PackRule::mention)
     };
     assert!(pack(9).unwrap().contains("aws_autoscaling_capacity"));
     assert_eq!(pack(3), None);
+}
 
-    let manager = |strategy| json!({"update_strategy": strategy});
-    let to = |strategy| {
-        let live = manager("REPLACE");
-        suggested("google_compute_instance_group_manager", &live, &live, &manager(strategy))
-            .concat()
-    };
-    assert!(to("RESTART").starts_with("Unproven use update_strategy version="));
-    assert_eq!(to("NONE"), "");
+#[test]
+fn normalisers_are_chained_and_tried_on_each_key() {
+    for (live, configured, expected) in [
+        (json!(["A", "b"]), json!(["B", "a"]), r#"v as=["case", "unordered"]"#),
+        (
+            json!(["b.test.", "a.test."]),
+            json!(["a.test", "b.test"]),
+            r#"v as=["dns_name", "unordered"]"#,
+        ),
+        (json!(r#"["a","b"]"#), json!(r#"["b", "a"]"#), r#"v as=["json", "unordered"]"#),
+        (json!({"k": "A  b"}), json!({"k": "a b"}), r#"v[*] as=["case", "whitespace"]"#),
+    ] {
+        assert_eq!(
+            edited(json!({"v": live}), json!({"v": configured})),
+            [format!("Unproven equivalent {expected}")]
+        );
+    }
+    assert_eq!(edited(json!({"v": ["A", "b"]}), json!({"v": ["c", "a"]})), [""; 0]);
 }

@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
-use jiff::ToSpan;
 
 use super::{Covered, PolicyLayer};
 use crate::authoring::hcl;
@@ -16,9 +15,6 @@ use crate::policy::{Layer, Rule};
 use crate::proxy::layers::errors::add_diagnostics;
 use crate::report::Subject;
 use crate::value::{MAX_DEPTH, Text, WITHHELD};
-
-/// How long the `adopt` block lasts that a warning offers.
-const ADOPT_DAYS: i64 = 14;
 
 impl PolicyLayer {
     /// Where this plan moves the object that is stored at one of `addresses`, if a rule could care.
@@ -118,26 +114,11 @@ impl PolicyLayer {
                 continue;
             };
             offered.push(std::ptr::from_ref(*rule));
-            let arguments = [("rule", hcl::quoted(&rule.origin.label))]
-                .into_iter()
-                .chain(narrowing.clone())
-                .chain([
-                    (
-                        "expires",
-                        hcl::quoted(&self.run.today.saturating_add(ADOPT_DAYS.days()).to_string()),
-                    ),
-                    ("reason", hcl::quoted("Its owner set the live value.")),
-                ]);
-            let body =
-                hcl::lines(&Vec::from_iter(arguments.map(|(name, value)| (name.into(), value))), 2);
             let label = format!("{} of {name}", rule.origin.label).replace(char::is_control, " ");
             let whose =
                 if rule.origin.layer == Layer::Organisation { "the organisation's" } else { "the" };
-            // Terraform wraps no line that is indented.
-            let block = Vec::from_iter(
-                hcl::block("adopt", &label, &body).lines().map(|line| format!("  {line}")),
-            );
-            *detail += &format!(" Or add this to {whose} policy:\n\n{}", block.join("\n"));
+            let block = hcl::adopt(&label, &rule.origin.label, narrowing.clone(), self.run.today);
+            *detail += &format!(" Or add this to {whose} policy:\n\n{}", hcl::indented(&block));
         }
     }
 }

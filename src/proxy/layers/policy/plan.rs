@@ -86,6 +86,7 @@ impl PolicyLayer {
         let mut request = Request {
             discard: self.discard(covered, &given, &prior),
             marked: self.marked(covered, &addresses).await,
+            is_public: self.run.task == Task::Explain && self.is_public(covered, &addresses).await,
             adopts: rules.adopts() && self.may_adopt(&history),
             prior,
             config,
@@ -213,6 +214,7 @@ impl PolicyLayer {
             config,
             answer,
             action: Action::of(schema, prior, answer),
+            needs_attention: outcome.reports.iter().any(Report::needs_attention),
             rewritten: &engine::Answer {
                 planned: outcome.unconcealed.clone(),
                 ..rewritten.clone()

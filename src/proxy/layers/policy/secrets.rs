@@ -45,6 +45,16 @@ impl PolicyLayer {
         marked
     }
 
+    /// Whether Terraform hides nothing of the object but what the schema marks.
+    pub(super) async fn is_public(&self, covered: &Covered, addresses: &[Text]) -> bool {
+        for (name, _) in covered.rules.schema.attributes.iter().filter(|(_, it)| !it.sensitive) {
+            if self.may_be_sensitive(covered, addresses, name).await {
+                return false;
+            }
+        }
+        true
+    }
+
     /// Where the configuration does not settle it, the state says what the last apply has marked.
     pub(super) async fn may_be_sensitive(
         &self,

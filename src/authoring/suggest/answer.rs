@@ -1,0 +1,117 @@
+//! `equivalent`, where the service's answer to an apply is not what it was sent, and no normaliser says why.
+
+use super::difference::{Difference, Sides, Subject};
+use super::naming::{Keys, Naming};
+use super::words::VOLATILE;
+use super::{Confidence, Kind, Sketch, View, capacity, document, security, signs};
+use crate::authoring::hcl;
+use crate::value::Value;
+
+/// More keys than this are counted and not named.
+const MOST_NAMED: usize = 24;
+
+/// A `same`, and what completes "The live value".
+pub type Test = (String, &'static str);
+
+pub fn find(view: View, at: &Difference, naming: &Naming) -> Option<Sketch> {
+    let Sides { stored, config, planned, .. } = at.values;
+    let is_answer = view.user.is_applied && !at.has_moved();
+    let is_unedited = view.user.is_applied || (view.seen.stored.is_some() && stored == config);
+    let has_owner = capacity::of(at).is_some() || signs::in_object(view.seen, at).is_some();
+    if !is_unedited
+        || has_owner
+        || view.is_ignored
+        || planned.has_unknown()
+        || at.subject != Subject::Value
+    {
+        return None;
+    }
+    let sketch = |(same, how): Test, assumed: &str| {
+        let evidence = format!("The live {} {how}.", at.place.path);
+        let mut sketch =
+            Sketch::new(Kind::Equivalent, at, evidence, Confidence::Unproven(assumed.into()));
+        sketch.set("same", same);
+        (sketch.form.is_local, sketch.risk) =
+            (!config.is_null(), security::risk(view, at).map(Into::into));
+        sketch
+    };
+    // Drift in a document that can be opened gets an `own` for each field.
+    if let Some((format, test)) = defaults(at, naming).filter(|_| is_answer || at.node.sensitive) {
+        let mut sketch = sketch(
+            test,
+            "that those fields are the service's. A change of one by hand will not show.",
+        );
+        sketch.form.settings.insert(0, ("as".into(), format!("[\"{format}\"]")));
+        sketch.risk.take_if(|_| is_answer && !security::looks_like_it(at.values.prior));
+        return Some(sketch);
+    }
+    let is_volatile = at.place.words().last().is_some_and(|name| VOLATILE.is_in(name));
+    let is_added = at.node.attribute.is_none() && planned.is_null();
+    let test = relation(at)
+        .or_else(|| pinned(at, naming).filter(|_| is_answer && !is_volatile && !is_added))?;
+    Some(sketch(test, "that the service takes the two for the same."))
+}
+
+/// How the live text is made from the configured one.
+pub fn relation(at: &Difference) -> Option<Test> {
+    let (old, new) =
+        (at.values.prior.as_str()?, at.values.planned.as_str().filter(|it| !it.is_empty())?);
+    let is_version = new.starts_with(|c: char| c.is_ascii_digit());
+    let ending = ['/', ':']
+        .into_iter()
+        .find(|mark| old.ends_with(&format!("{mark}{new}")) && old.contains(['/', ':']));
+    Some(match ending {
+        _ if at.node.sensitive => return None,
+        _ if old.trim_end_matches('/') == new.trim_end_matches('/') => (
+            r#"trimsuffix(old, "/") == trimsuffix(new, "/")"#.into(),
+            "differs only in a final slash",
+        ),
+        Some(mark) => (
+            format!(r#"endswith(old, "{mark}${{new}}")"#),
+            "is the configured one in full, as an ARN or a URL is",
+        ),
+        None if is_version && old.starts_with(&format!("{new}.")) => {
+            (r#"startswith(old, "${new}.")"#.into(), "is the configured version with more digits")
+        }
+        None => return None,
+    })
+}
+
+/// These two values and no others, and only in this direction.
+pub fn pinned(at: &Difference, naming: &Naming) -> Option<Test> {
+    let Sides { prior, config, planned, .. } = at.values;
+    let is_unset = config.is_null() && planned.is_zero();
+    let [old, new] = [prior, if is_unset { config } else { planned }]
+        .map(|value| naming.literal(value, at.node));
+    let how = if config.is_null() {
+        "is what the service has when it is not set"
+    } else {
+        "is what the service answers to the configured value"
+    };
+    Some((format!("old == {} && new == {}", old?, new?), how))
+}
+
+/// The format of a document that has only gained fields at its top.
+///
+/// `ignoring` would also hide an edit that sets one of them, and a plain `merge` one that deletes a field.
+fn defaults(at: &Difference, naming: &Naming) -> Option<(&'static str, Test)> {
+    let (format, [old, new]) = document::both(at)?;
+    let added = Vec::from_iter(old.fields().keys().filter(|key| new.fields().get(key).is_none()));
+    let is_kept = |(key, value): (_, &Value)| old.fields().get(key) == Some(value);
+    if added.is_empty() || !new.fields().iter().map(|(key, value)| (&**key, value)).all(is_kept) {
+        return None;
+    }
+    let may_name = naming.keys == Keys::All
+        && added.len() <= MOST_NAMED
+        && added.iter().all(|key| naming.shows(key, at.node));
+    let same = match may_name {
+        true => {
+            let names = Vec::from_iter(added.iter().map(|key| hcl::quoted(key))).join(", ");
+            format!(
+                "old == merge({{ for key, value in old : key => value if contains([{names}], key) }}, new)"
+            )
+        }
+        false => format!("old == merge(old, new) && length(old) <= length(new) + {}", added.len()),
+    };
+    Some((format.name(), (same, "is the configured document with fields added")))
+}
