@@ -25,6 +25,7 @@ fn each_difference_has_the_rules_that_looked_at_it() {
 test_thing.far is updated in place
   size: 50 -> 2
     own \"capacity\" (.trueplan/policy.hcl:1): In its `when`, this is false: prior.size < 9
+      prior.size is 50
   endpoint, etag, zone: (known after apply)
     No rule looks at them.
 ";
@@ -202,4 +203,24 @@ fn a_plan_that_is_only_looked_at_leaves_the_log_alone() {
         lab.trueplan(&[command, &["--", "terraform", "plan"]].concat()).ok();
     }
     assert_eq!((lab.log(), lab.trueplan(&["log"]).ok().stdout), (log, report));
+}
+
+#[test]
+fn the_leaf_that_changed_in_a_set_or_a_document_is_named_unless_it_may_be_secret() {
+    let lab = Lab::framework(&rule(
+        "own capacity",
+        "attributes = size; when = prior.size < config.max_size",
+    ));
+    let body = |name: &str, weight, most: &str| {
+        format!(
+            r#"peers = [{{name = {name}, weight = {weight}}}, {{name = "b"}}]; description = jsonencode({{pool = {{workers = {weight}}}}}); size = 2; max_size = {most}"#
+        )
+    };
+    lab.thing("a", &body("\"blue\"", 1, "5")).proxied().apply();
+    lab.drift("a", json!({ "size": 7 })).thing("a", &body("\"blue\"", 2, "5"));
+    (explain(&lab, &[], &[]).ok().says(r#"peers["blue"].weight: 1 -> 2"#).omits("is added"))
+        .says("description.pool.workers: changes")
+        .says("prior.size is 7 config.max_size is 5");
+    lab.thing("a", &body("sensitive(\"blue\")", 2, "sensitive(6)"));
+    explain(&lab, &[], &[]).ok().omits("blue").omits("workers").omits("is 6");
 }

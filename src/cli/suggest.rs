@@ -66,7 +66,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let beside = layers::read(std::slice::from_ref(&folder), Layer::Project).unwrap_or_default();
     let beside = policy::compile(&beside).unwrap_or_default();
     let review = Review::new(&findings, &plan, [&launch.policy, &beside], &run.skip);
-    let (mut drafts, left) = trial::run(review, |drafts| plan_under(&launch, &run, drafts))?;
+    let (mut drafts, left) = trial::run(review, &mut |drafts| plan_under(&launch, &run, drafts))?;
     let tried = drafts.rules.iter().filter(|it| it.is_active()).count();
     let can_ask = io::stdin().is_terminal() && io::stderr().is_terminal();
     for draft in

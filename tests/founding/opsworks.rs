@@ -11,8 +11,8 @@ use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use tokio::net::TcpListener;
 
+use crate::lab_using;
 use crate::support::*;
-use crate::{aws3, lab_using};
 
 const CONFIG: &str = r#"
 variable "size" { default = 50 }

@@ -1,8 +1,8 @@
 //! The AWS provider infers a Redshift cluster's type from the nodes that the service lists. Where
 //! it lists too few, as moto does, the type differs for ever and each apply resizes the cluster.
 
+use crate::lab_using;
 use crate::support::*;
-use crate::{aws3, lab_using};
 
 const CONFIG: &str = r#"
 variable "nodes" { default = 2 }

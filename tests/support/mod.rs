@@ -27,6 +27,6 @@ pub use lab::{Lab, Route};
 pub use plan::{Change, Plan};
 pub use process::{Execute, Outcome, Running, wait_until};
 pub use serde_json::{Value, json};
-pub use servers::{Moto, free_port, http};
+pub use servers::{Moto, aws3, free_port, http};
 pub use things::{capacity, expand, later, rule, rule_on};
 pub use tools::*;

@@ -2,8 +2,9 @@
 
 use super::difference::{Difference, Sides, Subject};
 use super::naming::{Keys, Naming};
+use super::place::Part;
 use super::words::VOLATILE;
-use super::{Confidence, Kind, Sketch, View, capacity, document, security, signs};
+use super::{Confidence, Kind, Side, Sketch, View, capacity, document, security};
 use crate::authoring::hcl;
 use crate::value::Value;
 
@@ -17,13 +18,8 @@ pub fn find(view: View, at: &Difference, naming: &Naming) -> Option<Sketch> {
     let Sides { stored, config, planned, .. } = at.values;
     let is_answer = view.user.is_applied && !at.has_moved();
     let is_unedited = view.user.is_applied || (view.seen.stored.is_some() && stored == config);
-    let has_owner = capacity::of(at).is_some() || signs::in_object(view.seen, at).is_some();
-    if !is_unedited
-        || has_owner
-        || view.is_ignored
-        || planned.has_unknown()
-        || at.subject != Subject::Value
-    {
+    let is_scaled = capacity::of(at).is_some() && !config.is_null();
+    if !is_unedited || is_scaled || view.is_ignored || planned.has_unknown() {
         return None;
     }
     let sketch = |(same, how): Test, assumed: &str| {
@@ -31,8 +27,10 @@ pub fn find(view: View, at: &Difference, naming: &Naming) -> Option<Sketch> {
         let mut sketch =
             Sketch::new(Kind::Equivalent, at, evidence, Confidence::Unproven(assumed.into()));
         sketch.set("same", same);
-        (sketch.form.is_local, sketch.risk) =
-            (!config.is_null(), security::risk(view, at).map(Into::into));
+        (sketch.form.is_local, sketch.risk) = (
+            !config.is_null() || at.node.attribute.is_none(),
+            security::risk(view, at).map(Into::into),
+        );
         sketch
     };
     // Drift in a document that can be opened gets an `own` for each field.
@@ -45,11 +43,38 @@ pub fn find(view: View, at: &Difference, naming: &Naming) -> Option<Sketch> {
         sketch.risk.take_if(|_| is_answer && !security::looks_like_it(at.values.prior));
         return Some(sketch);
     }
+    for (side, how) in [
+        (Side::Live, "has elements that are not configured"),
+        (Side::Configured, "lacks elements that are configured"),
+    ] {
+        let Some(kept) =
+            naming.elements(at, &at.only_in(side)).filter(|all| is_answer && !all.is_empty())
+        else {
+            continue;
+        };
+        let mut sketch =
+            sketch((String::new(), how), "that this is the service's doing at every apply.");
+        let name = if let Subject::Element(key) = &at.subject {
+            format!("item.{key}")
+        } else {
+            "item".into()
+        };
+        (sketch.form.kind, sketch.form.is_local, sketch.form.settings, sketch.kept) =
+            (Kind::Elements(name, side), true, Vec::new(), kept);
+        return Some(sketch);
+    }
     let is_volatile = at.place.words().last().is_some_and(|name| VOLATILE.is_in(name));
-    let is_added = at.node.attribute.is_none() && planned.is_null();
-    let test = relation(at)
-        .or_else(|| pinned(at, naming).filter(|_| is_answer && !is_volatile && !is_added))?;
-    Some(sketch(test, "that the service takes the two for the same."))
+    let is_added =
+        config.is_null() && planned.is_null() && !at.place.path.0.contains(&Part::Withheld);
+    let test = match relation(at) {
+        _ if at.subject != Subject::Value => None,
+        None if is_answer && is_added && (at.node.attribute.is_none() || is_volatile) => {
+            Some(("new == null".into(), "is set by the service"))
+        }
+        None if is_answer && !is_volatile => pinned(at, naming),
+        related => related,
+    };
+    Some(sketch(test?, "that the service takes the two for the same."))
 }
 
 /// How the live text is made from the configured one.

@@ -7,7 +7,7 @@ use super::drafts::free_label;
 use super::equivalent::Chain;
 use super::naming::{Keys, Naming};
 use super::place::{Part, Path, Turn};
-use super::{answer, render};
+use super::{Side, answer, render};
 use crate::authoring::hcl;
 use crate::engine::is_compatible;
 use crate::value::{Block, Text, Value};
@@ -111,7 +111,7 @@ impl Outcome<'_> {
             values: Sides { config: here.values.planned, ..here.values },
             ..here.clone()
         };
-        let spelling = Chain::find(self.type_name, &as_planned)
+        let spelling = Chain::find(self.type_name, &as_planned, true)
             .map(|it| vec![results(&it.name(), it.settings(), false)]);
         let related = spelling.or_else(|| additions(here, naming)).map(at_path);
         related.or(inside).or_else(|| Some(at_path(other_value(here, naming)?)))
@@ -178,15 +178,13 @@ fn additions(here: &Difference, naming: &Naming) -> Option<Vec<Form>> {
         .map(spelt)
         .collect::<Option<BTreeSet<_>>>()
         .filter(|all| is_kept && !all.is_empty())?;
-    let test = |item: &str| {
-        render::is_one_of(&key.as_ref().map_or(item.into(), |key| format!("{item}.{key}")), &names)
-    };
+    let of = |item: &str| key.as_ref().map_or(item.into(), |key| format!("{item}.{key}"));
     // A condition cannot compare what is planned as unknown.
     Some(match planned.has_unknown() {
         true if here.is_derived => {
             let settings = vec![
                 ("match_by".into(), format!("[{}]", here.place.paired_by(key.as_ref()?))),
-                ("keep_if".into(), test("element")),
+                ("keep_if".into(), render::is_one_of(&of("element"), &names)),
             ];
             vec![
                 Form { argument: "elements", settings, is_loose: false, ..own() },
@@ -196,13 +194,7 @@ fn additions(here: &Difference, naming: &Naming) -> Option<Vec<Form>> {
         true => return None,
         false => vec![results(
             "added",
-            vec![(
-                "same".into(),
-                format!(
-                    "[for item in old : item if !({})] == [for item in new : item]",
-                    test("item")
-                ),
-            )],
+            vec![("same".into(), render::same_but_for(&of("item"), &names, Side::Live))],
             false,
         )],
     })

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use super::Side;
 use super::naming::Naming;
 use super::place::{Part, Path, Place, Trail, Turn};
 use super::words::{IDENTITIES, IDENTITY_ENDINGS, METADATA};
@@ -106,17 +107,17 @@ impl<'a> Difference<'a> {
         a == b || (self.node.attribute.is_some() && (is_unset(a, b) || is_unset(b, a)))
     }
 
-    /// The live elements that the plan takes out, if it does nothing else there: their names, or else
-    /// the elements themselves.
-    pub fn added(&self) -> Vec<&'a Value> {
+    /// The elements that only `side` has, if the two differ in nothing else: their names, or else the
+    /// elements themselves.
+    pub fn only_in(&self, side: Side) -> Vec<&'a Value> {
         let Sides { prior, planned, .. } = self.values;
+        let (more, less) = if side == Side::Live { (prior, planned) } else { (planned, prior) };
         match &self.subject {
-            Subject::Element(key) if planned.is_null() => vec![prior.field(key)],
+            Subject::Element(key) if less.is_null() => vec![more.field(key)],
             Subject::Value if !self.node.holds_one() => {
-                let [live, ours] =
-                    [prior, planned].map(|list| HashSet::<_>::from_iter(list.items()));
-                let is_subset = ours.is_subset(&live);
-                prior.items().iter().filter(|item| is_subset && !ours.contains(item)).collect()
+                let [all, shared] = [more, less].map(|list| HashSet::<_>::from_iter(list.items()));
+                let is_subset = shared.is_subset(&all);
+                more.items().iter().filter(|item| is_subset && !shared.contains(item)).collect()
             }
             _ => Vec::new(),
         }

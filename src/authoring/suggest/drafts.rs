@@ -159,7 +159,7 @@ impl Drafts {
             _ => Some((&draft.match_by | &draft.kept, draft.paths.clone())),
         });
         self.merge(|draft| {
-            let has_keep_if = matches!(draft.form.kind, Kind::OwnElements(_));
+            let has_keep_if = matches!(draft.form.kind, Kind::OwnElements(_) | Kind::Elements(..));
             (draft.objects.clone(), has_keep_if.then(|| draft.paths.clone()))
         });
         self.rules.sort_by_cached_key(|draft| (!draft.is_active(), draft.title()));

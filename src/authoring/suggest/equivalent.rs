@@ -20,8 +20,11 @@ struct Spelling {
     suits: fn(&Value) -> bool,
 }
 
-/// Not one of the language's normalisers: `whitespace` would also hide a change of indentation.
+/// Not among the language's normalisers: `whitespace` would also hide a change of indentation.
 const FINAL_NEWLINE: &str = "newline";
+const TRIM: &str = "trim";
+/// The functions that stand for those two in a `same`.
+const FUNCTIONS: [(&str, &str); 2] = [(FINAL_NEWLINE, "chomp"), (TRIM, "trimspace")];
 
 /// The narrowest explanation comes first.
 #[rustfmt::skip]
@@ -29,6 +32,7 @@ const SPELLINGS: &[Spelling] = &[
     spelling("json", "are the same JSON document", None, |value| decodes("json", value)),
     spelling("iam_policy", "are the same IAM policy", None, |value| has(value, "\"Statement\"")),
     spelling(FINAL_NEWLINE, "differ only in a final newline", Some("a final newline"), is_text),
+    spelling(TRIM, "differ only in spaces at their ends", Some("spaces at the ends"), is_text),
     spelling("ip", "are the same IP address", None, is_text),
     spelling("yaml", "are the same YAML document", Some("YAML's comments and layout"), |value| decodes("yaml", value)),
     spelling("case", "differ only in case", Some("case"), is_text),
@@ -55,13 +59,19 @@ const fn spelling(
 const LONGEST: usize = 3;
 
 /// Spellings in the order in which they are taken off.
-pub struct Chain(Vec<&'static Spelling>);
+pub struct Chain {
+    spellings: Vec<&'static Spelling>,
+    /// It is about a list or set of strings.
+    is_of_many: bool,
+}
 
 impl Chain {
-    /// The shortest that makes the live and the configured value at `at` the same.
-    pub fn find(type_name: &str, at: &Difference) -> Option<Self> {
-        let is_allowed =
-            |it: &&Spelling| it.assumes.is_none() || may_assume(type_name, at, it.normalizer);
+    /// The shortest that makes the live and the configured value at `at` the same. A security setting gets one
+    /// that rests on an assumption only if `is_bold`.
+    pub fn find(type_name: &str, at: &Difference, is_bold: bool) -> Option<Self> {
+        let is_allowed = |it: &&Spelling| {
+            it.assumes.is_none() || may_assume(type_name, at, it.normalizer, is_bold)
+        };
         let allowed = Vec::from_iter(SPELLINGS.iter().filter(is_allowed));
         let mut tried =
             VecDeque::from([(Vec::new(), [at.values.prior.clone(), at.values.config.clone()], 0)]);
@@ -71,14 +81,17 @@ impl Chain {
                     normalize(spelling.normalizer, value).filter(|_| (spelling.suits)(value))
                 };
                 let [Some(old), Some(new)] = values.each_ref().map(normal) else { continue };
-                let (longer, normal) = ([&chain[..], &[*spelling]].concat(), [old, new]);
-                if normal[0] == normal[1] {
-                    return Some(Self(longer));
-                } else if normal != values
-                    && longer.len() < LONGEST
-                    && spelling.normalizer != FINAL_NEWLINE
+                let (spellings, is_of_many) =
+                    ([&chain[..], &[*spelling]].concat(), old.is_container());
+                if old == new {
+                    return Some(Self { spellings, is_of_many });
+                }
+                let normal = [old, new];
+                if normal != values
+                    && spellings.len() < LONGEST
+                    && function(spelling.normalizer).is_none()
                 {
-                    tried.push_back((longer, normal, number + 1));
+                    tried.push_back((spellings, normal, number + 1));
                 }
             }
         }
@@ -86,20 +99,30 @@ impl Chain {
     }
 
     pub fn name(&self) -> String {
-        Vec::from_iter(self.0.iter().map(|it| it.normalizer)).join("_")
+        Vec::from_iter(self.spellings.iter().map(|it| it.normalizer)).join("_")
     }
 
     /// The arguments that say so, with their values as HCL.
     pub fn settings(&self) -> Vec<(String, String)> {
-        let (newline, named): (Vec<&str>, Vec<_>) =
-            self.0.iter().map(|it| it.normalizer).partition(|it| *it == FINAL_NEWLINE);
-        let named = (!named.is_empty())
-            .then(|| ("as".into(), hcl::list(named.into_iter().map(hcl::quoted).collect(), 2)));
-        named
+        let names = || self.spellings.iter().map(|it| it.normalizer);
+        let named = Vec::from_iter(names().filter(|it| function(it).is_none()).map(hcl::quoted));
+        let side = |function, side| match self.is_of_many {
+            true => format!("[for text in {side} : {function}(text)]"),
+            false => format!("{function}({side})"),
+        };
+        let same = names()
+            .find_map(function)
+            .map(|it| ("same".into(), format!("{} == {}", side(it, "old"), side(it, "new"))));
+        (!named.is_empty())
+            .then(|| ("as".into(), hcl::list(named, 2)))
             .into_iter()
-            .chain(newline.first().map(|_| ("same".into(), "chomp(old) == chomp(new)".into())))
+            .chain(same)
             .collect()
     }
+}
+
+fn function(normalizer: &str) -> Option<&'static str> {
+    FUNCTIONS.iter().find(|(name, _)| *name == normalizer).map(|(_, function)| *function)
 }
 
 pub fn find(view: View, at: &Difference) -> Option<Sketch> {
@@ -113,15 +136,20 @@ pub fn find(view: View, at: &Difference) -> Option<Sketch> {
     {
         return None;
     }
-    let chain = Chain::find(view.seen.type_name, at)?;
-    let confidence = match Vec::from_iter(chain.0.iter().filter_map(|it| it.assumes)).join(", and ")
-    {
-        ignored if ignored.is_empty() => Confidence::Proven,
-        ignored => {
-            Confidence::Unproven(format!("that whatever uses this value ignores {ignored}."))
-        }
-    };
-    let how = match chain.0[..] {
+    // Where the configuration is known not to be edited, the service has made the one from the other.
+    let is_answer = view.user.is_applied && !at.has_moved();
+    let is_unedited = is_answer || (view.seen.stored.is_some() && at.values.stored == config);
+    let (chain, is_bold) = [false, is_unedited]
+        .into_iter()
+        .find_map(|it| Some((Chain::find(view.seen.type_name, at, it)?, it)))?;
+    let confidence =
+        match Vec::from_iter(chain.spellings.iter().filter_map(|it| it.assumes)).join(", and ") {
+            ignored if ignored.is_empty() => Confidence::Proven,
+            ignored => {
+                Confidence::Unproven(format!("that whatever uses this value ignores {ignored}."))
+            }
+        };
+    let how = match chain.spellings[..] {
         [only] => only.evidence,
         _ => "are the same under these normalisers",
     };
@@ -133,6 +161,7 @@ pub fn find(view: View, at: &Difference) -> Option<Sketch> {
         other => format!("{}_{other}", sketch.form.topic),
     };
     sketch.form.settings = chain.settings();
+    sketch.risk = security::risk(view, at).filter(|_| is_bold && !is_answer).map(Into::into);
     if let Some(guard) = file_guard(view.seen) {
         sketch.set("when", guard);
     }
@@ -140,23 +169,32 @@ pub fn find(view: View, at: &Difference) -> Option<Sketch> {
 }
 
 /// A password in another case is another password, and rules in another order another firewall.
-fn may_assume(type_name: &str, at: &Difference, normalizer: &str) -> bool {
+fn may_assume(type_name: &str, at: &Difference, normalizer: &str, is_bold: bool) -> bool {
     let Sides { prior, config, .. } = at.values;
     let is_quantity = |value| normalize("quantity", value).is_some();
     let has_unit =
         |value: &Value| value.as_str().is_some_and(|text| text.ends_with(char::is_alphabetic));
-    let security = security::is_named(type_name, at);
+    let security = !is_bold && security::is_named(type_name, at);
     match normalizer {
         // Hardly a sensitive text of several lines is a password.
         FINAL_NEWLINE if prior.as_str().is_some_and(|text| text.trim_end().contains('\n')) => true,
         _ if at.node.sensitive => false,
-        FINAL_NEWLINE => !security,
+        FINAL_NEWLINE | TRIM => !security,
         // To Kubernetes, `1G` is not `1Gi`, nor `1m` `1M`.
         "size" | "case" if is_quantity(prior) && is_quantity(config) => false,
         _ if at.place.words().any(|name| LITERAL.is_in(name)) => false,
         // A lifetime or a limit in another unit guards just as much.
         "duration" | "quantity" | "size" if has_unit(prior) || has_unit(config) => true,
-        _ => !security && !security::looks_like_it(prior),
+        "unordered"
+            if at
+                .place
+                .names
+                .last()
+                .is_some_and(|name| name.ends_with("_arns") || name.ends_with("_ids")) =>
+        {
+            true
+        }
+        _ => !security && (is_bold || !security::looks_like_it(prior)),
     }
 }
 
@@ -174,6 +212,14 @@ fn file_guard(seen: &Observation) -> Option<String> {
 
 fn normalize(name: &str, value: &Value) -> Option<Value> {
     match name {
+        FINAL_NEWLINE | TRIM if value.as_str().is_none() && !value.items().is_empty() => {
+            let each = value
+                .items()
+                .iter()
+                .map(|it| normalize(name, it).filter(|_| it.as_str().is_some()));
+            Some(Value::tuple(each.collect::<Option<Vec<_>>>()?))
+        }
+        TRIM => Some(value.as_str()?.trim().into()),
         FINAL_NEWLINE => Some(value.as_str()?.trim_end_matches(['\n', '\r']).into()),
         _ => Normalizers::named(&[name])?.apply(value),
     }

@@ -67,6 +67,8 @@ struct Suggestion {
     pack: Option<packs::PackRule>,
     /// A rule, or the reason why there is none.
     rule: Result<Sketch, String>,
+    /// The `own` rule that takes over if that fails its trial, or is an `equivalent` and an owner is found.
+    otherwise: Option<Sketch>,
 }
 
 /// A rule for one difference of one object.
@@ -115,17 +117,25 @@ struct Form {
 enum Kind {
     Use,
     Equivalent,
+    /// `equivalent` but for some elements, which this side alone has. The text is as below, of `item`.
+    Elements(String, Side),
     Own,
     /// `own` with `elements`. This is what its `keep_if` compares, as `element.name`.
     OwnElements(String),
     Fill,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+enum Side {
+    Live,
+    Configured,
+}
+
 impl Kind {
     fn name(&self) -> &'static str {
         match self {
             Self::Use => "use",
-            Self::Equivalent => "equivalent",
+            Self::Equivalent | Self::Elements(..) => "equivalent",
             Self::Own | Self::OwnElements(_) => "own",
             Self::Fill => "fill",
         }
@@ -208,6 +218,7 @@ impl Suggestion {
             path: difference.place.path.clone(),
             trail: difference.trail(),
             pack: None,
+            otherwise: None,
             rule: rule.map_err(Into::into),
         }
     }
@@ -315,11 +326,18 @@ fn suggestions(view: View, keys: Keys, fitting: &[packs::Fit]) -> Vec<Suggestion
     let (mut found, mut staying) = (Vec::new(), Vec::new());
     for at in real {
         let owned = |leaf: &Difference, naming: &Naming| {
-            view.shows(leaf).then(|| Suggestion::at(leaf, own::find(view, leaf, naming)))
+            let rule = own::find(view, leaf, naming);
+            let otherwise = rule.as_ref().ok().and_then(|it| own::with_adopt(view, it));
+            view.shows(leaf).then(|| Suggestion { otherwise, ..Suggestion::at(leaf, rule) })
         };
-        let about = match equivalent::find(view, at).or_else(|| answer::find(view, at, &naming)) {
-            Some(sketch) => vec![Suggestion::at(at, Ok(sketch))],
-            None => document::each_leaf(at, &naming, owned).into_iter().flatten().collect(),
+        let about = match (equivalent::find(view, at), answer::find(view, at, &naming)) {
+            (Some(spelling), _) => vec![Suggestion::at(at, Ok(spelling))],
+            (None, Some(answer)) => {
+                let otherwise =
+                    own::find(view, at, &naming).ok().filter(|_| document::both(at).is_none());
+                vec![Suggestion { otherwise, ..Suggestion::at(at, Ok(answer)) }]
+            }
+            (None, None) => document::each_leaf(at, &naming, owned).into_iter().flatten().collect(),
         };
         if !about.iter().all(Suggestion::is_active) {
             staying.push(at);

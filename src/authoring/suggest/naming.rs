@@ -1,5 +1,6 @@
 //! Which keys, and which names of elements, a suggestion may spell out.
 
+use super::difference::{Difference, Subject};
 use super::place::Part;
 use super::{View, words};
 use crate::authoring::hcl;
@@ -72,6 +73,18 @@ impl<'a> Naming<'a> {
                 _ => word.into(),
             });
         self.shows(text, node).then(|| String::from_iter(general).into())
+    }
+
+    /// The `names` of elements of `at` as HCL, if all may be printed.
+    pub fn elements(&self, at: &Difference, names: &[&Value]) -> Option<Vec<String>> {
+        // A whole element is a value, which Terraform may hide wherever it came from.
+        let may_name = self.keys == Keys::All || at.subject != Subject::Value;
+        let spelt =
+            |name: &&Value| match self.spelt(&name.to_text().filter(|_| may_name)?, at.node)? {
+                text if name.as_str().is_some() => Some(hcl::quoted(&text)),
+                text => Some(text.to_string()),
+            };
+        names.iter().map(spelt).collect()
     }
 
     /// A plain `value` at `node` as HCL, if it is short and may be printed.

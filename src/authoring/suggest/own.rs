@@ -4,8 +4,7 @@ use super::difference::{Difference, Sides, Subject};
 use super::naming::{Keys, Naming};
 use super::place::Part;
 use super::words::CODE;
-use super::{Confidence, Kind, Sketch, View, capacity, security, signs, together};
-use crate::authoring::hcl;
+use super::{Confidence, Kind, Side, Sketch, View, capacity, security, signs, together};
 use crate::value::Value;
 
 const UNKNOWN: &str = "It depends on a value that is not known until the apply.";
@@ -25,18 +24,15 @@ const WIDE: &str = "This keeps whatever anyone adds. Narrow it with `keep_if`.";
 const MAY_BE_EDIT: &str = "The configuration differs from the stored state too. If that is no edit of \
                            yours, use both blocks, or run this again with --applied.";
 
+const MAY_HAVE_FAILED: &str = "Other values differ from the stored state too, as after a failed apply. If \
+                               the last one succeeded, use both blocks, or run this again with --applied.";
+
 /// The rule for a real difference, or why there is none.
 pub fn find(view: View, at: &Difference, naming: &Naming) -> Result<Sketch, &'static str> {
-    let added = at.added();
+    let added = at.only_in(Side::Live);
     let is_undone = is_undone(view, at, &added)?;
     let may_be_edit = !is_undone && !view.user.is_applied;
-    // A whole element is a value, which Terraform may hide wherever it came from.
-    let may_name = naming.keys == Keys::All || at.subject != Subject::Value;
-    let spelt = |name: &Value| match naming.spelt(&name.to_text().filter(|_| may_name)?, at.node)? {
-        text if name.as_str().is_some() => Some(hcl::quoted(&text)),
-        text => Some(text.to_string()),
-    };
-    let kept: Option<Vec<String>> = added.iter().map(|name| spelt(name)).collect();
+    let kept = naming.elements(at, &added);
     let is_withheld = at.place.path.0.contains(&Part::Withheld);
     let risk = security::risk(view, at);
     if may_be_edit && !at.has_moved() && (is_withheld || kept.is_none() || risk.is_some()) {
@@ -81,6 +77,15 @@ pub fn find(view: View, at: &Difference, naming: &Naming) -> Result<Sketch, &'st
     }
     together::join(&mut sketch, at, naming);
     Ok(sketch)
+}
+
+/// For where the stored state cannot stand in for a record, since a failed apply may have left it.
+pub fn with_adopt(view: View, plain: &Sketch) -> Option<Sketch> {
+    let mut sketch = Sketch { needs_adopt: true, ..plain.clone() };
+    if !view.user.is_applied {
+        sketch.form.confidence.hold_back(MAY_HAVE_FAILED);
+    }
+    (!plain.needs_adopt).then_some(sketch)
 }
 
 /// Whether the plan only undoes what happened outside Terraform, as opposed to perhaps bringing an

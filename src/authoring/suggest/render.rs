@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use jiff::civil::Date;
 
 use super::drafts::{Draft, Drafts};
-use super::{Confidence, Kind};
+use super::{Confidence, Kind, Side};
 use crate::authoring::hcl;
 
 /// How many sentences of one sort a rule shows, and how many objects a sentence names.
@@ -88,6 +88,10 @@ fn rule(draft: &Draft) -> String {
     match kind {
         Kind::Use => {}
         Kind::Equivalent | Kind::Own | Kind::Fill => set("attributes", paths),
+        Kind::Elements(name, side) => {
+            set("attributes", paths);
+            set("same", same_but_for(name, &draft.kept, *side));
+        }
         Kind::OwnElements(name) => {
             set("elements", paths);
             if !draft.kept.is_empty() {
@@ -97,6 +101,15 @@ fn rule(draft: &Draft) -> String {
     }
     arguments.extend(draft.form.settings.iter().cloned());
     hcl::block(kind.name(), &draft.label, &hcl::lines(&arguments, 2))
+}
+
+/// A `same` for two lists or sets of which `side` may also have the elements `kept`.
+pub(super) fn same_but_for(name: &str, kept: &BTreeSet<String>, side: Side) -> String {
+    let [more, less] = if side == Side::Live { ["old", "new"] } else { ["new", "old"] };
+    format!(
+        "[for item in {more} : item if !({})] == [for item in {less} : item]",
+        is_one_of(name, kept)
+    )
 }
 
 /// A test that `name` is one of `kept`, which are HCL. In a string, `*` stands for any text.

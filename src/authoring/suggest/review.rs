@@ -30,9 +30,9 @@ pub struct Review<'a> {
     /// By what they scale or join, the names of the objects that do.
     scalers: HashMap<Handle, String>,
     attachments: HashMap<Handle, String>,
-    /// Where a trial has shown that the pack does not do, and why the rule does not.
+    /// Where a trial has shown that the pack does not do, and why each rule that was tried does not.
     pub(super) packless: HashSet<Id>,
-    pub(super) rejected: HashMap<Id, &'static str>,
+    pub(super) rejected: HashMap<Id, Vec<&'static str>>,
 }
 
 impl<'a> Review<'a> {
@@ -105,24 +105,27 @@ impl<'a> Review<'a> {
         &self,
         id: Id,
         finding: &Finding,
-        Suggestion { path, rule, .. }: &Suggestion,
+        Suggestion { path, rule, otherwise, .. }: &Suggestion,
     ) -> Result<Sketch, String> {
-        let (mut sketch, addresses) = (rule.clone()?, &finding.addresses);
+        let is_owned = otherwise.as_ref().is_some_and(|it| {
+            self.attachment(it).is_some() || (it.sign.is_some() && !it.kept.is_empty())
+        });
+        let first = rule.as_ref().map_err(String::clone)?;
+        let mut rules =
+            (first.form.kind.is_own() || !is_owned).then_some(first).into_iter().chain(otherwise);
+        let rejected = self.rejected.get(&id).map_or(&[][..], Vec::as_slice);
+        let mut sketch = rules.nth(rejected.len()).ok_or(*rejected.last().unwrap_or(&""))?.clone();
+        let addresses = &finding.addresses;
         if !sketch.if_read.is_empty() {
             let is_read = |path| addresses.iter().any(|address| self.plan.is_read(address, path));
             let read = sketch.if_read.iter().find(|path| is_read(path)).ok_or(UNREAD)?;
             sketch.evidence += &format!(" Another change reads {read}.");
         }
-        let rejection = || self.rejected.get(&id).map(|why| (*why).into());
-        objection(finding, path, &sketch, self.policy).or_else(rejection).map_or(Ok(()), Err)?;
+        objection(finding, path, &sketch, self.policy).map_or(Ok(()), Err)?;
 
         let scaler = sketch.handles.iter().find_map(|it| self.scalers.get(it));
         sketch.sign = scaler.map(|name| format!("{name} scales it.")).or(sketch.sign);
-        let attachment =
-            |member: &Vec<Handle>| member.iter().find_map(|it| self.attachments.get(it));
-        if let Some([name, ..]) =
-            sketch.members.iter().map(attachment).collect::<Option<Vec<_>>>().as_deref()
-        {
+        if let Some(name) = self.attachment(&sketch) {
             (sketch.sign, sketch.risk) = (Some(format!("{name} attaches it.")), None);
         }
         let address_doubt = address_doubt(finding).filter(|_| sketch.form.is_local);
@@ -130,6 +133,12 @@ impl<'a> Review<'a> {
             sketch.form.confidence.hold_back(doubt);
         }
         Ok(sketch)
+    }
+
+    /// The name of one, if attachments account for all that `sketch` keeps.
+    fn attachment(&self, sketch: &Sketch) -> Option<&String> {
+        let of = |member: &Vec<Handle>| member.iter().find_map(|it| self.attachments.get(it));
+        sketch.members.iter().map(of).collect::<Option<Vec<_>>>()?.pop()
     }
 
     /// A pack's default rule takes the place of one that is ready for use. It also serves where it knows what
@@ -146,6 +155,9 @@ impl<'a> Review<'a> {
             return rule;
         };
         let serves = match &rule {
+            Ok(sketch) if !found.is_own && sketch.form.kind == Kind::Equivalent => {
+                !sketch.form.is_ignored
+            }
             Ok(sketch) => {
                 sketch.is_active()
                     && !sketch.needs_adopt

@@ -4,9 +4,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
 
-use super::capacity;
 use super::difference::Difference;
 use super::words::{AUTOSCALING, CODE};
+use super::{Side, capacity};
 use crate::engine::Observation;
 use crate::value::{Glob, Node, Value};
 
@@ -188,7 +188,7 @@ pub fn attached_by(seen: &Observation) -> Vec<Handle> {
 
 /// For each member that was added at `at`, what an attachment of it would join.
 pub fn attachments(seen: &Observation, at: &Difference) -> Vec<Vec<Handle>> {
-    let mut members = Vec::from_iter(at.added().into_iter().map(Value::as_str));
+    let mut members = Vec::from_iter(at.only_in(Side::Live).into_iter().map(Value::as_str));
     if members.is_empty() && at.values.planned.is_empty() {
         members.push(at.place.keys.last().map(|key| &**key).or(at.values.prior.as_str()));
     }

@@ -1,6 +1,6 @@
 //! Planning again under the drafts. A rule stays only if its difference goes and nothing new appears.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::Result;
 
@@ -19,51 +19,68 @@ pub struct Planned {
     pub plan: Plan,
 }
 
+/// Plans under some drafts. `None` if the plan fails.
+pub type PlanUnder<'a> = &'a mut dyn FnMut(&[&Draft]) -> Result<Option<Planned>>;
+
 /// The drafts that have stood their trial, and the plan under those that are active, if there are any.
-pub fn run(
-    mut review: Review,
-    mut plan_under: impl FnMut(&[&Draft]) -> Result<Option<Planned>>,
-) -> Result<(Drafts, Option<Plan>)> {
-    let left = loop {
-        let drafts = review.drafts();
-        let active = Vec::from_iter(drafts.rules.iter().filter(|it| it.is_active()));
-        if active.is_empty() {
-            break None;
-        }
-        let planned = plan_under(&active)?;
-        if !review.learn(&active, planned.as_ref()) {
-            break planned.map(|it| it.plan);
-        }
-    };
+pub fn run(mut review: Review, plan_under: PlanUnder) -> Result<(Drafts, Option<Plan>)> {
+    let mut left = None;
     // One that is held back must work once its comment marks are off.
-    let drafts = review.drafts();
-    let held = Vec::from_iter(drafts.rules.iter().filter(|it| !it.is_active()));
-    if !held.is_empty() {
-        review.learn(&held, plan_under(&Vec::from_iter(&drafts.rules))?.as_ref());
+    let (mut has_tried_active, mut has_tried_held) = (false, false);
+    loop {
+        let drafts = review.drafts();
+        let (active, held): (Vec<_>, Vec<_>) = drafts.rules.iter().partition(|it| it.is_active());
+        if !has_tried_active && !active.is_empty() {
+            left = review.try_out(&[], &active, plan_under)?;
+            has_tried_active = left.is_some();
+        } else if !has_tried_held && !held.is_empty() {
+            has_tried_held = review.try_out(&active, &held, plan_under)?.is_some();
+            has_tried_active &=
+                review.drafts().rules.iter().filter(|it| it.is_active()).count() == active.len();
+        } else {
+            return Ok((drafts, left));
+        }
     }
-    Ok((review.drafts(), left))
 }
 
 impl Review<'_> {
-    /// Rules out what `planned` shows to be wrong with `tried`, and returns whether anything is.
-    fn learn(&mut self, tried: &[&Draft], planned: Option<&Planned>) -> bool {
-        let all = tried
-            .iter()
-            .flat_map(|draft| draft.sources.iter().map(|id| (*id, draft.form.kind == Kind::Use)));
-        let all = Vec::from_iter(all);
-        let faults = match planned {
-            Some(planned) => self.faults(&all, planned),
-            None => Vec::from_iter(
-                suspects(&all, &[&|(_, is_pack)| is_pack]).into_iter().map(|it| (it, FAILS)),
-            ),
+    /// The plan under `tried` and the `proven` drafts, unless it shows a fault. What is at fault is ruled out.
+    fn try_out(
+        &mut self,
+        proven: &[&Draft],
+        mut tried: &[&Draft],
+        plan_under: PlanUnder,
+    ) -> Result<Option<Plan>> {
+        let sources = |drafts: &[&Draft]| {
+            Vec::from_iter(
+                drafts
+                    .iter()
+                    .flat_map(|it| it.sources.iter().map(|id| (*id, it.form.kind == Kind::Use))),
+            )
         };
-        for ((id, is_pack), why) in &faults {
+        let faults = match plan_under(&[proven, tried].concat())? {
+            Some(planned) => match self.faults(&sources(tried), &planned) {
+                faults if faults.is_empty() => return Ok(Some(planned.plan)),
+                faults => faults,
+            },
+            None => {
+                while let (first @ [_, ..], second) = tried.split_at(tried.len() / 2) {
+                    tried = if plan_under(&[proven, first].concat())?.is_none() {
+                        first
+                    } else {
+                        second
+                    };
+                }
+                sources(tried).into_iter().map(|it| (it, FAILS)).collect()
+            }
+        };
+        for ((id, is_pack), why) in BTreeMap::from_iter(faults) {
             match is_pack {
-                true => _ = self.packless.insert(*id),
-                false => _ = self.rejected.insert(*id, why),
+                true => _ = self.packless.insert(id),
+                false => self.rejected.entry(id).or_default().push(why),
             }
         }
-        !faults.is_empty()
+        Ok(None)
     }
 
     fn faults(&self, all: &[Tried], planned: &Planned) -> Vec<(Tried, &'static str)> {

@@ -103,9 +103,6 @@ pub(super) async fn by_blocks<'p>(
         let handed = OwnedPath::recorded(rules).filter(|path| {
             !path.is_text && is_wanted(path) && handing.contains(&RuleId::of(path.rule))
         });
-        let mut adopted = outcome.reports.iter().filter(|it| it.adopted_by.is_some());
-        outcome.only_adopts_additions =
-            outcome.unrecorded.is_empty() && adopted.all(|it| it.before.json().is_null());
         outcome.unrecorded.extend(handed.map(|path| (path.rule, path.pattern.clone())));
         outcome.pending.catch_up.get_or_insert(assumed);
     }

@@ -245,6 +245,5 @@ fn finish<'p, P>(
         idle,
         unrecorded,
         may_need_carrier,
-        only_adopts_additions: false,
     }
 }

@@ -100,6 +100,4 @@ pub struct Outcome<'p> {
     pub(super) unrecorded: Vec<UnrecordedEdit<'p>>,
     /// The apply may find that this update is empty, and should be a record-only update.
     pub may_need_carrier: bool,
-    /// The record is behind only by what an `adopt` block hands over of what is not configured.
-    pub only_adopts_additions: bool,
 }

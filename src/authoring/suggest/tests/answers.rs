@@ -67,7 +67,7 @@ fn each_gets_the_narrowest_rule_and_none_without_the_users_word() {
     );
     assert_eq!(
         applied(json!({"env": named(&["A", "HOST_ID"])}), json!({"env": named(&["A"])})),
-        [r#"Unproven own env by env[*].name keeps "HOST_ID" (adopt)"#]
+        [r#"Unproven equivalent env by env[*].name keeps "HOST_ID""#]
     );
 }
 
@@ -81,4 +81,13 @@ fn a_secret_is_never_spelt_and_a_security_setting_is_held_back() {
         applied(json!({"acl": "public"}), json!({"acl": "private"})),
         [r#"Risky equivalent acl same=old == "public" && new == "private""#]
     );
+}
+
+#[test]
+fn the_services_own_spelling_of_a_security_setting_is_trusted_and_drift_is_not() {
+    let [live, ours] = [json!({"grants": ["a", "b"]}), json!({"grants": ["a ", "b\n"]})];
+    let rule = "equivalent grants same=[for text in old : trimspace(text)] == [for text in new : trimspace(text)]";
+    assert_eq!(applied(live.clone(), ours.clone()), [format!("Unproven {rule}")]);
+    assert_eq!(drifted("x_thing", ours.clone(), live.clone()), [format!("Risky {rule}")]);
+    assert_eq!(edited(live, ours), [""; 0]);
 }

@@ -53,8 +53,6 @@ impl PolicyLayer {
         };
         let guarded = || self.guarded_carrier(covered, request);
         let carrier = match &self.parent.operation {
-            // No configured value is at stake if this plan is never applied, and a saved one stores the record.
-            Operation::Plan if outcome.only_adopts_additions => return,
             Operation::Plan => guarded(),
             Operation::Apply => {
                 let name = format!("carrier of {} {:?}", covered.name, record.salt());

@@ -1,6 +1,10 @@
 //! `trueplan suggest`: what it prints, unedited, removes the noise and keeps real changes.
 
+#[path = "../support/mod.rs"]
 mod support;
+
+mod cures;
+mod trials;
 
 use support::*;
 
@@ -132,7 +136,9 @@ fn an_element_of_a_set() {
     lab.thing("a", &peers(1)).direct().apply();
     lab.drift("a", json!({"peers": [{"name": "a", "weight": 5}, {"name": "b", "weight": null}]}));
 
-    accept(&lab).says("match_by = [peers[*].name]").says(r#"[peers["a"].weight]"#);
+    accept(&lab)
+        .says("match_by = [peers[*].name]")
+        .says(r#"[peers["a"].weight, peers["b"].weight] together = true"#);
     lab.proxied().plan().assert_empty();
     assert_eq!(lab.thing("a", &peers(2)).proxied().plan().changes.len(), 1);
 }
@@ -153,7 +159,7 @@ fn unknowns_on_an_edit_of_tags() {
 }
 
 #[test]
-fn edits_security_settings_and_protected_values_get_no_rule() {
+fn edits_and_protected_values_get_no_rule_and_security_settings_a_comment() {
     let lab = Lab::framework(&rule("protect limit", "attributes = [max_size]"));
     let body =
         |size| format!("size = {size}; max_size = 9; password = 1; groups = [1]; enabled = true");
@@ -164,7 +170,7 @@ fn edits_security_settings_and_protected_values_get_no_rule() {
         json!({"max_size": 5, "password": "s3cr3t", "groups": ["1", "2"], "enabled": false}),
     );
 
-    let printed = (suggest(&lab, &["--write"]).omits("s3cr3t").omits("own \""))
+    let printed = (suggest(&lab, &["--write"]).omits("s3cr3t").says("# own \"test_thing_groups\""))
         .says("It is protected by \"limit\"")
         .says("It is sensitive")
         .says("It may be a security setting")
@@ -285,13 +291,12 @@ fn a_tag_across_types_gets_one_rule() {
     let tags = json!({"team": "1", "karpenter.sh/discovery": "blue"});
     lab.drift("a", json!({"tags": tags})).drift("b", json!({"tags_all": tags}));
 
-    let printed = (accept(&lab).omits("NO RULE").omits("test_thing.c"))
+    let printed = (accept(&lab).omits("NO RULE").omits("address ="))
         .says(r#"resource = ["test_machine", "test_thing"]"#)
         .says("OWNER: Karpenter");
     assert_eq!(printed.stdout.matches("own \"").count(), 1);
     lab.proxied().plan().assert_empty();
-    lab.drift("c", json!({"tags": tags}));
-    assert_eq!(lab.proxied().plan().changes.len(), 1);
+    lab.drift("c", json!({"tags": tags})).proxied().plan().assert_empty();
 }
 
 #[test]
@@ -367,22 +372,18 @@ fn every_change_without_a_rule_has_a_reason() {
 }
 
 #[test]
-fn it_says_when_adopt_is_needed() {
+fn it_writes_the_adopt_block_that_is_needed() {
     let lab = Lab::framework("");
     lab.thing("a", "size = 2").direct().apply();
     lab.drift("a", json!({"size": 5}));
     lab.direct().run(&["apply", "-refresh-only", "-auto-approve"]).ok();
     lab.drift("a", json!({"size": 6}));
 
-    let printed = suggest(&lab, &[]).says("no rule to suggest").says("trueplan adopt -- terraform");
-    let lines = printed.stdout.lines().skip_while(|line| !line.starts_with("# own "));
-    let rule = lines.map_while(|line| Some(line.strip_prefix("# ")?.to_owned() + "\n"));
-    lab.policy(&String::from_iter(rule))
-        .proxied()
-        .plan()
-        .assert_known(&["update test_thing.a: size"]);
-    lab.adopt(&["--yes"], &[]).ok();
+    suggest(&lab, &[]).says("no rule to suggest").says("# adopt \"").says("--applied");
+    lab.policy(&suggest(&lab, &["--applied"]).says("apply once before").stdout).proxied().apply();
     lab.proxied().plan().assert_empty();
+    assert_eq!(lab.live("size", ["a"]), [6]);
+    lab.thing("a", "size = 3").proxied().plan().assert_known(&["update test_thing.a: size"]);
 }
 
 #[test]
