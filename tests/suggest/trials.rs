@@ -113,6 +113,10 @@ fn an_attachment_is_a_sign_and_a_pack_is_used_once() {
         .says("the plan is empty")
         .stdout;
     let blocks = Vec::from_iter(printed.lines().filter(|it| it.ends_with('{')));
-    assert_eq!(blocks, [r#"use "aws" {"#, r#"own "aws_autoscaling_group_target_group_arns" {"#]);
+    assert_eq!(
+        blocks,
+        [r#"use "aws" {"#, r#"own "aws_autoscaling_group_target_group_arns" {"#],
+        "{printed}"
+    );
     lab.proxied().plan().assert_empty();
 }

@@ -76,7 +76,7 @@ struct Suggestion {
 struct Sketch {
     form: Form,
     match_by: Vec<String>,
-    /// The names of the elements to keep, as HCL.
+    /// As HCL, the names of the elements to keep, or for `use` of the rules to include.
     kept: Vec<String>,
     evidence: String,
     /// What in the object itself shows that the value has an owner.

@@ -61,6 +61,9 @@ pub fn find(view: View, at: &Difference, naming: &Naming) -> Result<Sketch, &'st
         (kept.unwrap_or_default(), sign, risk.map(Into::into));
     (sketch.handles, sketch.needs_adopt) =
         (signs::handles(view.seen, at), !is_undone && !at.is_derived);
+    // A well-known controller writes its key to any object of the type.
+    sketch.form.is_local =
+        !matches!(at.place.path.0.last(), Some(Part::Key(key)) if signs::controller(key).is_some());
     sketch.members = signs::attachments(view.seen, at);
     if let Some((format, path)) = &at.place.document {
         sketch.form.topic = path.topic();

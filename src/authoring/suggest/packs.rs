@@ -104,6 +104,7 @@ impl PackRule {
             evidence,
             Confidence::Unproven(wanted.into()),
         );
+        sketch.kept.extend(self.is_optional.then(|| hcl::quoted(&self.label)));
         sketch.set("version", self.version.to_string());
         sketch
     }

@@ -5,20 +5,15 @@ use std::collections::BTreeSet;
 use super::drafts::Draft;
 use super::place::{Part, Path};
 use super::plan::Plan;
-use super::signs;
 use crate::policy::{AddressPattern, address_steps, module_and_type};
 
 /// The widest patterns that take in no object of the plan but those of `draft`. None stands for the whole type.
 ///
-/// One object says nothing of its type or module, unless a well-known controller writes the key.
+/// One object says nothing of its type or module.
 pub fn addresses(draft: &Draft, plan: &Plan) -> BTreeSet<String> {
     let ours =
         BTreeSet::from_iter(draft.objects.iter().flat_map(|it| &it.addresses).map(|it| &**it));
-    let is_controllers = |path: &Path| matches!(path.0.last(), Some(Part::Key(key)) if signs::controller(key).is_some());
-    if !draft.form.is_local
-        || draft.objects.iter().any(|it| it.addresses.is_empty())
-        || draft.paths.iter().all(is_controllers)
-    {
+    if !draft.form.is_local || draft.objects.iter().any(|it| it.addresses.is_empty()) {
         return BTreeSet::new();
     }
     let types = draft.types();

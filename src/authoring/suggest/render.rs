@@ -100,6 +100,9 @@ fn rule(draft: &Draft) -> String {
         }
     }
     arguments.extend(draft.form.settings.iter().cloned());
+    if *kind == Kind::Use && !draft.kept.is_empty() {
+        arguments.push(("include".into(), list(draft.kept.iter().cloned().collect())));
+    }
     hcl::block(kind.name(), &draft.label, &hcl::lines(&arguments, 2))
 }
 

@@ -141,7 +141,7 @@ impl<'a> Review<'a> {
         sketch.members.iter().map(of).collect::<Option<Vec<_>>>()?.pop()
     }
 
-    /// A pack's default rule takes the place of one that is ready for use. It also serves where it knows what
+    /// A pack's rule takes the place of one that is ready for use. It also serves where it knows what
     /// a plan cannot show, such as two words for one thing, but the replay cannot tell an edit from drift.
     fn by_pack(
         &self,
@@ -149,12 +149,16 @@ impl<'a> Review<'a> {
         suggestion: &Suggestion,
         rule: Result<Sketch, String>,
     ) -> Result<Sketch, String> {
-        let Some(found) =
-            suggestion.pack.as_ref().filter(|it| !it.is_optional && !self.packless.contains(&id))
-        else {
+        let Some(found) = suggestion.pack.as_ref().filter(|it| !self.packless.contains(&id)) else {
             return rule;
         };
         let serves = match &rule {
+            // One that is off by default would reach further than the evidence.
+            _ if found.is_optional
+                && !rule.as_ref().is_ok_and(|it| it.is_active() && !it.form.is_local) =>
+            {
+                false
+            }
             Ok(sketch) if !found.is_own && sketch.form.kind == Kind::Equivalent => {
                 !sketch.form.is_ignored
             }
