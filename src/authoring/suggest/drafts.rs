@@ -162,7 +162,9 @@ impl Drafts {
             let has_keep_if = matches!(draft.form.kind, Kind::OwnElements(_) | Kind::Elements(..));
             (draft.objects.clone(), has_keep_if.then(|| draft.paths.clone()))
         });
-        self.rules.sort_by_cached_key(|draft| (!draft.is_active(), draft.title()));
+        self.rules.sort_by_cached_key(|draft| {
+            (!draft.is_active(), draft.form.kind != Kind::Use, draft.title())
+        });
         for draft in &mut self.rules {
             draft.addresses = reach::addresses(draft, plan);
             if draft.form.kind == Kind::Equivalent {

@@ -149,7 +149,7 @@ impl<'a> Review<'a> {
         suggestion: &Suggestion,
         rule: Result<Sketch, String>,
     ) -> Result<Sketch, String> {
-        let Some(found) = suggestion.pack.as_ref().filter(|it| !self.packless.contains(&id)) else {
+        let Some(found) = suggestion.pack.as_ref().filter(|_| !self.packless.contains(&id)) else {
             return rule;
         };
         let serves = match &rule {
