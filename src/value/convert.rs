@@ -80,7 +80,7 @@ impl Value {
                     fields.insert(name.clone(), converted?);
                 }
                 if let Type::Object(types) = ty {
-                    for (name, ty) in types.iter().filter(|(name, _)| !given.contains_key(*name)) {
+                    for (name, ty) in types.iter().filter(|(name, _)| !given.contains_key(name)) {
                         fields.insert(name.clone(), NULL.convert(ty)?);
                     }
                 }

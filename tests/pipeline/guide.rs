@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use crate::jaeger::{Jaeger, Protocol};
 use crate::support::*;
 
 const UNITS: [&str; 3] = ["cart", "search", "web"];
@@ -53,6 +54,8 @@ fn a_change_goes_from_its_plan_to_the_nightly_report() {
     UNITS.iter().for_each(|name| unit(&lab, name, 10));
     lab.unset("TRUEPLAN_LOG").env("TG_TF_PATH", "terraform");
 
+    let jaeger = Jaeger::start(&tool("jaeger-all-in-one"));
+    jaeger.env(Protocol::Http).into_iter().for_each(|(name, value)| _ = lab.env(name, value));
     // Each job starts from a fresh checkout, and only `plans` travels.
     let job = |heading: &str| {
         let clean = "find . -name .terraform -prune -exec rm -r {} + -o -name .terragrunt-cache -prune -exec rm -r {} +\n";
@@ -71,6 +74,14 @@ fn a_change_goes_from_its_plan_to_the_nightly_report() {
     );
     unit(&lab, "web", 20);
     job("The plan job").ok().says("1 to change");
+    let [trace] = &jaeger.traces_with_rule("aws_autoscaling_capacity")[..] else {
+        panic!("not one trace")
+    };
+    let mut folders = Vec::from_iter(
+        trace.named("trueplan terraform plan").iter().map(|it| &it.tags["trueplan.folder"]),
+    );
+    folders.sort();
+    assert_eq!(folders, ["live/cart", "live/search", "live/web"]);
     let posted = comment();
     for line in example("The comment", "markdown").lines().filter(|line| !line.contains('…')) {
         assert!(posted.contains(line), "{line}\n{posted}");

@@ -1,5 +1,7 @@
 //! What a pipeline and a fleet need: a verdict, wider denies, shared rules and one report.
 
+#[path = "../jaeger/mod.rs"]
+mod jaeger;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -288,7 +288,7 @@ impl Likeness<'_> {
             }
             (Value::Map(_, a), Value::Map(..) | Value::Null(_)) => {
                 let extra =
-                    right.fields().keys().filter(|name| !a.contains_key(*name)).count() as u64;
+                    right.fields().keys().filter(|name| !a.contains_key(name)).count() as u64;
                 a.iter().try_fold(extra, |sum, (name, field)| {
                     Some(
                         sum + below(

@@ -9,10 +9,12 @@ use crate::launch::plan_file;
 /// Advice is not worth more memory than this.
 const MAX_BYTES: usize = 32 << 20;
 
+/// The process that made it, unless it is from the saved plan, and its msgpack.
+type FirstPlan = (Option<i32>, Vec<u8>);
+
 #[derive(Default)]
 pub struct FirstPlans {
-    /// By type, each with the process that made it, unless it is from the saved plan.
-    by_type: HashMap<String, Vec<(Option<i32>, Vec<u8>)>>,
+    by_type: HashMap<String, Vec<FirstPlan>>,
     bytes: usize,
     has_read_file: bool,
 }
