@@ -221,6 +221,8 @@ fn the_leaf_that_changed_in_a_set_or_a_document_is_named_unless_it_may_be_secret
     (explain(&lab, &[], &[]).ok().says(r#"peers["blue"].weight: 1 -> 2"#).omits("is added"))
         .says("description.pool.workers: changes")
         .says("prior.size is 7 config.max_size is 5");
+    lab.thing("a", "peers = [{name = \"b\"}]");
+    explain(&lab, &[], &[]).ok().says("peers: loses an element");
     lab.thing("a", &body("sensitive(\"blue\")", 2, "sensitive(6)"));
     explain(&lab, &[], &[]).ok().omits("blue").omits("workers").omits("is 6");
 }

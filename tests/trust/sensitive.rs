@@ -27,6 +27,22 @@ fn a_number_from_a_sensitive_variable_is_withheld() {
 }
 
 #[test]
+fn so_is_one_that_the_provider_has_copied_to_another_attribute() {
+    let lab = Lab::framework(
+        r#"recompute "late" {
+          resource   = "test_document"
+          attributes = [object.size]
+          on_create  = true
+        }"#,
+    );
+    let document =
+        r#"resource "test_document" "a" { name = "a"; manifest = { size = var.secret } }"#;
+    lab.write("main.tf", format!("{SECRET}{}\n", expand(document)));
+    let said = lab.written(&lab.proxied().run(&["plan"]).ok());
+    assert!(said.contains("recomputed") && !said.contains("4711"), "{said}");
+}
+
+#[test]
 fn so_is_a_bound_and_an_id_that_come_from_one() {
     let lab = Lab::framework(&rule(
         "own capacity",

@@ -1,15 +1,18 @@
 //! `equivalent`, where the service's answer to an apply is not what it was sent, and no normaliser says why.
 
+use ring::digest::SHA256;
+
 use super::difference::{Difference, Sides, Subject};
 use super::naming::{Keys, Naming};
 use super::place::Part;
-use super::words::VOLATILE;
+use super::words::{SECURITY, VOLATILE};
 use super::{Confidence, Kind, Side, Sketch, View, capacity, document, security};
 use crate::authoring::hcl;
-use crate::value::Value;
+use crate::policy::hex;
+use crate::value::{Text, Value};
 
-/// More keys than this are counted and not named.
-const MOST_NAMED: usize = 24;
+/// How many digits of its digest stand for a key.
+const DIGITS: usize = 6;
 
 /// A `same`, and what completes "The live value".
 pub type Test = (String, &'static str);
@@ -91,6 +94,8 @@ pub fn relation(at: &Difference) -> Option<Test> {
             r#"trimsuffix(old, "/") == trimsuffix(new, "/")"#.into(),
             "differs only in a final slash",
         ),
+        // An image of the same name from another registry is other code.
+        Some(_) if security::is_code(at) && !old.starts_with("arn:") => return None,
         Some(mark) => (
             format!(r#"endswith(old, "{mark}${{new}}")"#),
             "is the configured one in full, as an ARN or a URL is",
@@ -126,17 +131,31 @@ fn defaults(at: &Difference, naming: &Naming) -> Option<(&'static str, Test)> {
     if added.is_empty() || !new.fields().iter().map(|(key, value)| (&**key, value)).all(is_kept) {
         return None;
     }
-    let may_name = naming.keys == Keys::All
-        && added.len() <= MOST_NAMED
-        && added.iter().all(|key| naming.shows(key, at.node));
-    let same = match may_name {
-        true => {
-            let names = Vec::from_iter(added.iter().map(|key| hcl::quoted(key))).join(", ");
-            format!(
-                "old == merge({{ for key, value in old : key => value if contains([{names}], key) }}, new)"
-            )
-        }
-        false => format!("old == merge(old, new) && length(old) <= length(new) + {}", added.len()),
+    let may_name = naming.keys == Keys::All && added.iter().all(|key| naming.shows(key, at.node));
+    // A default that guards something is the service's only for as long as it has this value.
+    let pin = |key: &Text| {
+        let value = old.field(key);
+        let guards = SECURITY.is_in(key) || security::is_switch(value);
+        let literal = naming.literal(value, at.node.field(key)).filter(|_| may_name && guards)?;
+        Some(format!("{} = {literal}", hcl::quoted(key)))
     };
+    let name = |key: &Text| hcl::quoted(&if may_name { key.to_string() } else { digest(key) });
+    let pins = Vec::from_iter(added.iter().filter_map(|key| pin(key)));
+    let names = Vec::from_iter(added.iter().filter(|key| pin(key).is_none()).map(|key| name(key)));
+    let key = if may_name { "key".into() } else { format!("substr(sha256(key), 0, {DIGITS})") };
+    let parts = [
+        (!pins.is_empty()).then(|| format!("{{ {} }}", pins.join(", "))),
+        (!names.is_empty()).then(|| {
+            let names = names.join(", ");
+            format!("{{ for key, value in old : key => value if contains([{names}], {key}) }}")
+        }),
+    ];
+    let same =
+        format!("old == merge({}, new)", Vec::from_iter(parts.into_iter().flatten()).join(", "));
     Some((format.name(), (same, "is the configured document with fields added")))
+}
+
+/// What stands for a key that may not be printed.
+fn digest(key: &str) -> String {
+    hex(ring::digest::digest(&SHA256, key.as_bytes()).as_ref()).chars().take(DIGITS).collect()
 }

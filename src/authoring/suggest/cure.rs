@@ -6,11 +6,15 @@ use super::difference::{Difference, Sides, identity};
 use super::drafts::free_label;
 use super::equivalent::Chain;
 use super::naming::{Keys, Naming};
+use super::own::WITHHELD;
 use super::place::{Part, Path, Turn};
-use super::{Side, answer, render};
+use super::{Side, answer, render, security};
 use crate::authoring::hcl;
 use crate::engine::is_compatible;
 use crate::value::{Block, Text, Value};
+
+const GUARDS: &str =
+    "It may be a security setting, or decide what code runs. No plan would show a change by hand.";
 
 /// A rule without its paths.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,6 +26,8 @@ struct Form {
     settings: Vec<(String, String)>,
     /// It lets the service choose any value, where the others say how the two are related.
     is_loose: bool,
+    /// Why it is commented out.
+    doubt: Option<&'static str>,
 }
 
 type Cures = Vec<(Form, Path)>;
@@ -114,20 +120,36 @@ impl Outcome<'_> {
         let spelling = Chain::find(self.type_name, &as_planned, true)
             .map(|it| vec![results(&it.name(), it.settings(), false)]);
         let related = spelling.or_else(|| additions(here, naming)).map(at_path);
-        related.or(inside).or_else(|| Some(at_path(other_value(here, naming)?)))
+        related.or(inside).or_else(|| {
+            let guards = security::is_code(here) || security::is_named(self.type_name, here);
+            let is_withheld = here.place.path.0.contains(&Part::Withheld);
+            let doubt = is_withheld.then_some(WITHHELD).or(guards.then_some(GUARDS));
+            Some(at_path(
+                other_value(here, naming)?.into_iter().map(|it| Form { doubt, ..it }).collect(),
+            ))
+        })
     }
 
     fn text(&self, cures: Cures) -> Option<String> {
         let mut rules = BTreeMap::<_, BTreeSet<_>>::new();
         cures.into_iter().for_each(|(form, path)| _ = rules.entry(form).or_default().insert(path));
         let mut labels = BTreeSet::new();
-        let rule = |(Form { kind, topic, argument, settings, .. }, paths): (_, BTreeSet<Path>)| {
-            let first = paths.first().map(Path::topic).unwrap_or_default();
-            let label = free_label(&format!("{}_{first}_{topic}", self.type_name), &mut labels);
-            let paths = render::list(paths.iter().map(Path::to_string).collect());
-            let head = [("resource".into(), hcl::quoted(self.type_name)), (argument.into(), paths)];
-            hcl::block(kind, &label, &hcl::lines(&[&head[..], &settings].concat(), 2))
-        };
+        let rule =
+            |(Form { kind, topic, argument, settings, doubt, .. }, paths): (_, BTreeSet<Path>)| {
+                let first = paths.first().map(Path::topic).unwrap_or_default();
+                let label = free_label(&format!("{}_{first}_{topic}", self.type_name), &mut labels);
+                let paths = render::list(paths.iter().map(Path::to_string).collect());
+                let head =
+                    [("resource".into(), hcl::quoted(self.type_name)), (argument.into(), paths)];
+                let code =
+                    hcl::block(kind, &label, &hcl::lines(&[&head[..], &settings].concat(), 2));
+                match doubt {
+                    Some(doubt) => {
+                        hcl::comment(&format!("HELD BACK: {doubt}")) + &hcl::commented_out(&code)
+                    }
+                    None => code,
+                }
+            };
         Some(Vec::from_iter(rules.into_iter().map(rule)).join("\n")).filter(|text| !text.is_empty())
     }
 }
@@ -214,7 +236,14 @@ fn other_value(here: &Difference, naming: &Naming) -> Option<Vec<Form>> {
 
 fn results(topic: &str, mut settings: Vec<(String, String)>, is_loose: bool) -> Form {
     settings.push(("results".into(), "true".into()));
-    Form { kind: "equivalent", topic: topic.into(), argument: "attributes", settings, is_loose }
+    Form {
+        kind: "equivalent",
+        topic: topic.into(),
+        argument: "attributes",
+        settings,
+        is_loose,
+        doubt: None,
+    }
 }
 
 fn own() -> Form {
@@ -224,6 +253,7 @@ fn own() -> Form {
         argument: "attributes",
         settings: Vec::new(),
         is_loose: true,
+        doubt: None,
     }
 }
 

@@ -11,6 +11,7 @@ struct Leaf {
     turns: Vec<Turn>,
     path: Path,
     change: String,
+    is_of_elements: bool,
 }
 
 /// Puts in place of each of `all` the leaves that lie at or inside it. Keys are shown if the object `is_public`.
@@ -43,7 +44,12 @@ pub fn narrowed(
             [(_, only)] if only.turns.len() == whole.steps.len() => {
                 let path =
                     if only.path.is_exact() { only.path.to_string() } else { whole.path.clone() };
-                narrowed.push((None, Explained { path, ..whole }));
+                let change = if only.is_of_elements {
+                    Some(only.change.clone())
+                } else {
+                    whole.change.clone()
+                };
+                narrowed.push((None, Explained { path, change, ..whole }));
             }
             _ => {
                 for (number, Leaf { path, change, .. }) in inside {
@@ -86,5 +92,10 @@ fn leaf(at: &Difference, naming: &Naming) -> Leaf {
         _ if planned.is_null() => "is removed".into(),
         _ => "changes".into(),
     };
-    Leaf { turns: at.place.turns.clone(), path: at.place.path.clone(), change }
+    Leaf {
+        turns: at.place.turns.clone(),
+        path: at.place.path.clone(),
+        change,
+        is_of_elements: matches!(at.subject, Subject::Element(_)),
+    }
 }

@@ -3,7 +3,6 @@
 use super::difference::{Difference, Sides, Subject};
 use super::naming::{Keys, Naming};
 use super::place::Part;
-use super::words::CODE;
 use super::{Confidence, Kind, Side, Sketch, View, capacity, security, signs, together};
 use crate::value::Value;
 
@@ -19,7 +18,7 @@ const DEFAULTED: &str = "The provider's own configuration sets this key, as `def
 const BY_HAND: &str = "that something is meant to set it. A change by hand looks alike.";
 const SWALLOWED: &str =
     "that the difference is an owner's doing, and no edit of yours that never arrived.";
-const WITHHELD: &str = "Keys may be secret and are not shown. Put yours in place of `*`.";
+pub const WITHHELD: &str = "Keys may be secret and are not shown. Put yours in place of `*`.";
 const WIDE: &str = "This keeps whatever anyone adds. Narrow it with `keep_if`.";
 const MAY_BE_EDIT: &str = "The configuration differs from the stored state too. If that is no edit of \
                            yours, use both blocks, or run this again with --applied.";
@@ -151,7 +150,7 @@ fn doubt(view: View, at: &Difference, has_owner: bool) -> Option<&'static str> {
         may_be_default.then_some("It is not configured, so this may be the provider's default.")
     } else if prior.is_null() && at.metadata().is_none() {
         Some("It was removed outside Terraform, and this keeps it away.")
-    } else if at.place.names.last().is_some_and(|name| CODE.is_in(name)) && !has_owner {
+    } else if security::is_code(at) && !has_owner {
         Some("It decides what code runs. Use this only if a pipeline sets it.")
     } else {
         (is_block

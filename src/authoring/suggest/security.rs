@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use super::difference::{Difference, Sides, Subject, disputed};
-use super::words::{ENVIRONMENT, MEMBERSHIP, METADATA, RUNTIME, SECURITY, SHARES, VAGUE};
+use super::words::{CODE, ENVIRONMENT, MEMBERSHIP, METADATA, RUNTIME, SECURITY, SHARES, VAGUE};
 use super::{View, capacity, signs};
 use crate::value::{Text, Value};
 
@@ -53,7 +53,12 @@ fn key<'a>(at: &'a Difference) -> Option<&'a str> {
         .filter(|key| is_entry && signs::controller(key).is_none())
 }
 
-fn is_switch(value: &Value) -> bool {
+/// Whether the value says what code runs.
+pub fn is_code(at: &Difference) -> bool {
+    at.place.names.last().is_some_and(|name| CODE.is_in(name))
+}
+
+pub fn is_switch(value: &Value) -> bool {
     let word = disputed(value).and_then(Value::as_str).unwrap_or_default().to_lowercase();
     matches!(value, Value::Bool(_)) || ["y", "n", "yes", "no", "on", "off"].contains(&&*word)
 }

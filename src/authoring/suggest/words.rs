@@ -11,13 +11,13 @@ pub struct Words(&'static str);
 pub const SECURITY: Words = Words(
     "access* acl* admin* allow* anonymous assume* audit* auth* backup* ca capabilities cert* \
      cidr* cipher* cloudtrail cmek cmk compliance* cors credential* crypto* deny denied dnssec \
-     egress encrypt* enforce* expir* firewall* flow grant* guardduty https iam identit* imds* \
+     egress encrypt* enforce* expir* firewall* flow grant* guardduty hostpath https iam identit* imds* \
      ingress ip ips ipv4 ipv6 jwt keypair keysize keyvault kms ldap log logging login* logs member* mfa \
      nacl nsg oauth* oidc passphrase* password* peering permission* policies policy port ports \
-     principal* private privileg* protect* protocol* public* rbac retention role* rolebinding \
+     principal* private privileg* protect* protocol* public* rbac readers retention role* rolebinding \
      root rotation route routes runas* saml sasl scope* seccomp secret* secur* selinux \
      serviceaccount session shield* sign signing sse ssh ssl sso subject* sudo tls token* trust* user \
-     username users vault verif* vpn waf* whitelist*",
+     username users vault verif* vpn waf* whitelist* writers",
 );
 
 /// What runs, and where. These mean security in an attribute or a key, but not in a type or a tag.

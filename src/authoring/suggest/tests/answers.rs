@@ -52,7 +52,19 @@ fn each_gets_the_narrowest_rule_and_none_without_the_users_word() {
             "hidden",
             json!(r#"{"a":1,"s3cr3t":2}"#),
             json!(r#"{"a":1}"#),
-            r#"equivalent hidden as=["json"] same=old == merge(old, new) && length(old) <= length(new) + 1"#,
+            r#"equivalent hidden as=["json"] same=old == merge({ for key, value in old : key => value if contains(["4e738c"], substr(sha256(key), 0, 6)) }, new)"#,
+        ),
+        (
+            "body",
+            json!(r#"{"a":1,"acl":"none","open":false}"#),
+            json!(r#"{"a":1}"#),
+            r#"equivalent body as=["json"] same=old == merge({ "acl" = "none", "open" = false }, new)"#,
+        ),
+        (
+            "image",
+            json!("hub/app"),
+            json!("app"),
+            r#"equivalent image same=old == "hub/app" && new == "app""#,
         ),
     ] {
         let [live, configured] = [live, configured].map(|it| json!({name: it}));

@@ -70,3 +70,14 @@ fn there_is_no_cure_unless_all_that_is_rejected_has_one() {
         assert_eq!(cured(planned, actual.clone()), None, "{actual}");
     }
 }
+
+#[test]
+fn a_cure_that_is_wider_than_its_evidence_or_hides_a_security_setting_is_held_back() {
+    for (planned, actual, doubt) in [
+        (json!({"a": {"s3cr3t": "q"}}), json!({"a": {"s3cr3t": "x/q"}}), "Keys may be secret"),
+        (json!({"role": "q"}), json!({"role": "x/q"}), "security setting"),
+    ] {
+        let text = cured(planned, actual).unwrap();
+        assert!(text.contains(doubt) && text.lines().all(|it| it.starts_with('#')), "{text}");
+    }
+}

@@ -60,7 +60,7 @@ impl Advice {
         let summary = format!("trueplan: a rule would cure the inconsistent result of {type_name}");
         let detail = format!(
             "The provider has returned something else than it planned. If that is how the service is meant to \
-             answer, add this to the policy:\n\n{}\n",
+             answer, add this to the policy, with an `address` if it is so for some objects only:\n\n{}\n",
             hcl::indented(&rules)
         );
         let mut splice = Splice::default();

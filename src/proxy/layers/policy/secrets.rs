@@ -14,10 +14,16 @@ impl PolicyLayer {
         state: &Value,
         reports: &mut [Report<'_>],
     ) -> Option<String> {
+        // The provider may fill such an attribute from any other, as a manifest's `object`.
+        let is_derived = |name: &str| {
+            let attribute = covered.rules.schema.attributes.get(name);
+            attribute.is_some_and(|it| it.computed && !(it.configurable && it.ty.is_primitive()))
+        };
         for report in reports.iter_mut() {
             for attribute in report.sources() {
                 if attribute.is_empty()
                     || self.may_be_sensitive(covered, addresses, &attribute).await
+                    || (is_derived(&attribute) && !self.is_public(covered, addresses).await)
                 {
                     report.withhold();
                 }
