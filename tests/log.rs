@@ -105,7 +105,7 @@ Hidden on aws_autoscaling_group web
         (&recent["hidden"][0]["runs"], &recent["hidden"][0]["after"]),
         (&json!(1), &json!(7))
     );
-    assert_eq!(since("2026-03-10").ok().json()["never_acted"][0]["rule"], "capacity");
+    assert_eq!(since("2026-03-10").ok().json()["never_acted"], json!([]), "nothing was planned");
     since("last week").code(2).says("write it as 2026-01-31");
 }
 

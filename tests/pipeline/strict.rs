@@ -66,7 +66,7 @@ fn a_doubt_that_only_the_apply_could_settle() {
     in_doubt(&lab).thing("a", "size = terraform_data.size.output");
     lab.write("size.tf", block(r#"resource "terraform_data" "size" { input = 2 }"#));
     assert_needs_attention(&lab, &[], "There is no record");
-    lab.direct().run(&["state", "list"]).ok().omits("terraform_data");
+    assert!(!lab.read("terraform.tfstate").contains("terraform_data"));
 }
 
 #[test]

@@ -171,7 +171,11 @@ fn an_inconsistent_result_comes_with_the_rule_that_cures_it() {
     let apply = ["apply", "-auto-approve"];
     let failed = lab.thing("a", "description = \"Hushed\"").proxied().run(&apply).failed();
     failed.says("inconsistent result").says("attributes = [description]").says("results    = true");
-    lab.thing("a", "description = \"other\"").proxied().run(&apply).failed().omits("would cure");
+    lab.thing("a", "description = sensitive(\"other\")")
+        .proxied()
+        .run(&apply)
+        .failed()
+        .omits("would cure");
 
     lab.policy(&rule(
         "equivalent notes",

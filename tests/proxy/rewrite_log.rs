@@ -44,7 +44,7 @@ fn by_default_it_is_a_private_file_under_the_data_folder() {
     let lab = scaled(lab);
     lab.proxied().plan();
     let holds_a_line =
-        |file: &_| fs::read_to_string(file).is_ok_and(|text| text.contains("\"capacity\""));
+        |file: &_| fs::read_to_string(file).is_ok_and(|text| text.contains("\"kept\""));
     let logs: Vec<_> = lab.files("data").into_iter().filter(holds_a_line).collect();
     let [log] = &logs[..] else { panic!("{logs:?}") };
     assert_eq!(fs::metadata(log).unwrap().permissions().mode() & 0o777, 0o600);
