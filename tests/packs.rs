@@ -178,7 +178,7 @@ fn every_rule_has_a_reason_a_row_in_the_docs_a_test_and_a_twin() {
                 .filter(|(name, _)| name.starts_with(&format!("{label}:")));
             let expects: Vec<&str> = about.map(|(_, body)| body).collect();
             assert!(
-                expects.iter().any(|body| body.contains(&format!("= [\"{label}\"]"))),
+                expects.iter().any(|body| body.contains(&format!("\"{label}\"]"))),
                 "{label} never acts"
             );
             assert!(expects.iter().any(|body| body.contains(" = []\n")), "{label} has no twin");

@@ -5,12 +5,14 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 
+use crate::launch::unignore::Survey;
 use crate::os::clock::today;
 use crate::policy::lint::schemas::Provider;
 use crate::policy::{Policy, Problem, Problems, compile_sound_parts, lint};
-use crate::proxy::schemas::Installed;
+use crate::proxy::schemas::{self, Installed};
 use crate::report::terminal::{counted, say, show};
 use crate::workspace::WorkingFolder;
+use crate::workspace::cli_config::Cli;
 use crate::workspace::layers::{self, unread};
 use crate::workspace::test_files::is_test_file;
 
@@ -57,6 +59,12 @@ pub fn run(mut args: Args) -> Result<ExitCode> {
     problems.0.extend(lint::problems(&policy, is_whole, today()));
     let providers = installed(&working_folder, &policy, &mut problems)?;
     problems.0.extend(lint::schemas::problems(&policy, providers.as_deref().unwrap_or_default())?);
+    if providers.is_some() {
+        let cli = Cli::present().into_iter().next().unwrap_or(Cli::Terraform);
+        let survey =
+            Survey::of(&working_folder, cli, &policy, &mut schemas::of_locked(&working_folder))?;
+        problems.0.extend(survey.obstacles.into_iter().chain(survey.apply_obstacle).map(warning));
+    }
 
     show(&problems);
     let warnings = problems.0.iter().filter(|problem| problem.is_warning).count();

@@ -6,9 +6,11 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 
+use crate::launch::unignore::Survey;
 use crate::launch::{Coverage, Run, naming, release, required};
 use crate::os::{files, links, streams};
 use crate::policy::{Layer, Mode, Origin, Policy};
+use crate::proxy::schemas;
 use crate::report::log::Log;
 use crate::workspace::cli_config::{Cli, CliConfig, Override};
 use crate::workspace::configuration::requirements;
@@ -261,7 +263,12 @@ fn routes(
         let is_locked = locked.iter().any(|locked| locked.address == entry.address);
         examine_override(report, working_folder, entry, is_locked)?;
     }
+    let survey = Survey::of(working_folder, cli, policy, &mut schemas::of_locked(working_folder))?;
+    survey.obstacles.iter().chain(&survey.apply_obstacle).for_each(|it| report.warning(it));
     if !installed.is_empty() && shim.is_none() {
+        if policy.rules.iter().any(|rule| rule.goes_through()) {
+            report.warning("`through_ignore_changes` cannot act under plain overrides. Use `trueplan run`, or shims");
+        }
         if required::declared_in(working_folder).is_some() {
             report.warning(format_args!(
                 "overrides alone do not set the variable \"{}\", so plain `{name}` stops here. \

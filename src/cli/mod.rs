@@ -75,6 +75,7 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch(words: &[OsString]) -> Result<ExitCode> {
+    crate::launch::unignore::restore_variable();
     let command = match Command::try_parse_from(words) {
         Ok(command) => command,
         // To whoever runs `plan -detailed-exitcode`, 2 would mean that there are changes.

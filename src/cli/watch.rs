@@ -10,6 +10,7 @@ use anyhow::{Context, Result, ensure};
 use crate::authoring::suggest::plan::Plan;
 use crate::launch::coordinator::Observations;
 use crate::launch::{Invocation, Launch, PolicyArgs, Run, Task};
+use crate::proxy::schemas;
 use crate::report::terminal::say;
 
 pub struct Watched {
@@ -32,7 +33,9 @@ pub fn launch(name: &str, policy: &PolicyArgs, command: &[OsString]) -> Result<L
         invocation.cli.is_some() && invocation.subcommand() == Some("plan"),
         "{name} runs only a plan of Terraform, OpenTofu or Terragrunt: trueplan {name} -- terraform plan"
     );
-    Launch::unlogged(policy, invocation)
+    let mut launch = Launch::unlogged(policy, invocation)?;
+    launch.unignore(&mut schemas::of_locked(&launch.working_folder.clone()))?;
+    Ok(launch)
 }
 
 /// Runs the plan as the user gave it.

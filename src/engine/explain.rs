@@ -213,6 +213,9 @@ fn reported(report: &Report<'_>) -> String {
         Some(Effect::Clamped) => {
             "The live value is outside its `clamp`, so it goes to the nearer bound.".into()
         }
+        Some(Effect::LetThrough) => {
+            "This is an edit, which it lets through `ignore_changes`.".into()
+        }
         Some(Effect::Revealed | Effect::Recomputed) => "It put this into the plan.".into(),
         Some(_) => detail,
     }

@@ -42,6 +42,7 @@ pub use record::{History, Record, Salt};
 pub use report::{Effect, Report, Severity, resource_id, top_attribute};
 pub use rules::deny_plan::{Change, Marked, judge_plan};
 pub use rules::equivalent::results::{Respelling, respell};
+pub use rules::own::through_ignore_changes::{MARKER, plan_unignored, unmarked};
 pub use selection::Rules;
 pub use terraform::proposed::{as_config, proposed};
 pub use terraform::validity::is_compatible;

@@ -25,6 +25,8 @@ pub struct Pending {
     pub(super) adopted: Option<Record>,
     /// An `adopt` block did not act for an unknown, so it must not act in the apply either.
     pub forgoes_adoption: bool,
+    /// The places that `through_ignore_changes` has let an edit through to. The apply may add none.
+    pub let_through: Vec<Position>,
     /// The names of the paths at which that would record an edit.
     pub(super) edited: Vec<String>,
     /// The attribute that is unknown only so that the apply stores `catch_up`.

@@ -15,6 +15,8 @@ pub enum Effect {
     Kept,
     /// `own` moved a live number to the nearer of its bounds.
     Clamped,
+    /// `own` let an edit through a module's `ignore_changes`.
+    LetThrough,
     /// `equivalent` stored the planned or stored spelling of what the provider returned.
     Respelled,
     /// The value was planned as unknown, to be decided during the apply.

@@ -30,6 +30,11 @@ pub struct Gap {
 }
 
 impl Gap {
+    /// Whether an object of this type may be its provider's.
+    pub fn may_serve(&self, type_name: &str) -> bool {
+        self.locked || can_match(&Glob(type_name.into()), &self.address.name)
+    }
+
     pub fn allowed_by(&self, policy: &Policy) -> Result<()> {
         let Self { address, cause, .. } = self;
         if let Some(Origin { layer: Layer::Organisation, label, file, line, .. }) =

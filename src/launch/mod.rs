@@ -18,6 +18,7 @@ mod run;
 mod scratch_plan;
 mod skipped;
 pub mod stamp;
+pub mod unignore;
 pub mod words;
 mod wrapper;
 

@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Invocation, Run, Task, pipes};
 use crate::os::environment;
-use crate::workspace::{WorkingFolder, backend};
+use crate::workspace::{DATA_VARIABLE, WorkingFolder, backend};
 
 /// What is meant for the user's own command or for its providers.
 const WITHHELD_PREFIXES: [&str; 4] = ["TF_CLI_ARGS", "TF_LOG", "TF_PLUGIN_MAGIC_COOKIE", "PLUGIN_"];
@@ -119,7 +119,7 @@ impl Job<'_> {
             command.args(words.split(' ')).arg("-no-color").args(variables).args(operand);
             command.current_dir(self.folder).env_clear().envs(environment.iter().cloned());
             command.envs([("TF_INPUT", "0"), NO_STEP_OUTPUT]);
-            command.envs(self.data_dir.iter().map(|folder| ("TF_DATA_DIR", folder)));
+            command.envs(self.data_dir.iter().map(|folder| (DATA_VARIABLE, folder)));
             command.envs(Run::environment(self.run_folder, Task::Read)?);
             output(command, self.limit, &read)
                 .with_context(|| format!("`{words}` did not run to its end"))

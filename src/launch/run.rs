@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::launch::channel::{Channel, Observe};
 use crate::launch::coordinator::Note;
 use crate::launch::once::once_per_command;
+use crate::launch::unignore::Unignored;
 use crate::os::{self, atomic, clock::today, environment, files};
 use crate::policy::{self, Layer, Mode, Policy, Rule, Source, hex};
 use crate::report::Reporter;
@@ -95,6 +96,8 @@ pub struct Run {
     pub wraps: bool,
     /// Whether the command applies a saved plan, which it does not show again.
     pub applies_saved_plan: bool,
+    /// What the CLI's modules no longer ignore, so that the proxies must.
+    pub unignored: Unignored,
     /// The addresses that `-replace` names. Their objects' first Plan call looks like any other.
     pub(super) replaced: Vec<Text>,
     /// The folder whose checkout held the organisation's bundles.
@@ -153,6 +156,9 @@ impl Run {
         if run.wraps || run.working_folder != working_folder.path || run.tag.workspace != selected {
             (run.tag.workspace, run.is_coordinated) = (selected, false);
             run.tag.folder = folder_name(working_folder, &run.start);
+        }
+        if run.working_folder != working_folder.path {
+            run.unignored.clear();
         }
         if let Some(task) = environment::text(TASK_VARIABLE) {
             run.task = serde_json::from_str(&task).context(TASK_VARIABLE)?;
@@ -301,6 +307,7 @@ impl Run {
             named: false,
             wraps: false,
             applies_saved_plan: false,
+            unignored: Unignored::new(),
             replaced: Vec::new(),
             checkout: working_folder.path.clone(),
             working_folder: working_folder.path.clone(),

@@ -1,4 +1,4 @@
-//! Reading the environment. No other file does.
+//! The environment of this process. No other file reads it.
 
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
@@ -20,6 +20,18 @@ pub fn text(name: &str) -> Option<String> {
 /// As [`text`], for a variable whose being empty means something.
 pub fn exact(name: &str) -> Option<String> {
     std::env::var(name).ok()
+}
+
+/// Sets or unsets a variable of this process, which must have one thread.
+#[expect(unsafe_code, reason = "no safe interface changes the environment")]
+pub fn set(name: &str, value: Option<OsString>) {
+    // SAFETY: no other thread exists that could read the environment.
+    unsafe {
+        match value {
+            Some(value) => std::env::set_var(name, value),
+            None => std::env::remove_var(name),
+        }
+    }
 }
 
 pub fn all() -> impl Iterator<Item = (OsString, OsString)> {

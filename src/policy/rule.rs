@@ -134,6 +134,20 @@ impl Rule {
         self.mode == Mode::Enforce && self.as_deny().is_some_and(|deny| !deny.warn_only)
     }
 
+    /// Its paths if it has `through_ignore_changes`, and is enforced.
+    pub fn through(&self) -> &[Pattern] {
+        match &self.kind {
+            Kind::Own(own) if own.through_ignore_changes && self.mode == Mode::Enforce => {
+                &own.attributes
+            }
+            _ => &[],
+        }
+    }
+
+    pub fn goes_through(&self) -> bool {
+        !self.through().is_empty()
+    }
+
     /// Whether it has `together = true`.
     pub fn is_together(&self) -> bool {
         matches!(&self.kind, Kind::Own(own) if own.together)
@@ -251,6 +265,7 @@ pub struct Own {
     /// `on_edit = "keep"`.
     pub keep_on_edit: bool,
     pub together: bool,
+    pub through_ignore_changes: bool,
     /// `on_replace = "keep"`.
     pub keep_on_replace: bool,
     /// The low bound and the high one.

@@ -23,7 +23,7 @@ use tracing::field::Empty;
 
 use crate::launch::channel::Launched;
 use crate::launch::real_cli::RealCli;
-use crate::launch::{Run, Task, naming};
+use crate::launch::{Run, Task, naming, unignore};
 use crate::plugin::{Protocol, handshake};
 use crate::report::trace::{self, Tracing};
 use crate::workspace::{Locked, WorkingFolder};
@@ -46,6 +46,7 @@ pub use verified::hash_ahead;
 
 /// Serves the provider that `launched_as` (`…/terraform-provider-<type>`) stands for.
 pub fn main(launched_as: &Path) -> ExitCode {
+    unignore::restore_variable();
     let outcome = if handshake::is_launched_as_plugin() {
         block_on(serve(launched_as))
     } else {

@@ -1,14 +1,18 @@
 //! A provider's schemas, from the cache or from the provider.
 
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
 use anyhow::{Context, Result};
 use bytes::Bytes;
 use tokio::sync::OnceCell;
 
 use super::stack::Stack;
+use crate::launch::can_match;
 use crate::plugin::grpc::Call;
 use crate::plugin::{Method, Protocol, Schemas};
 use crate::policy::lint::schemas::Provider;
-use crate::value::Block;
+use crate::value::{Block, Glob};
 use crate::workspace::{Locked, WorkingFolder};
 
 /// An installed provider with its schemas.
@@ -32,6 +36,25 @@ impl Installed {
         let schemas = fetch(&stack, provider.protocol()).await;
         provider.stop().await;
         Ok(Self::new(locked, schemas?))
+    }
+}
+
+/// Gives the schema of a type from whichever locked provider has it, and asks each at most once.
+pub fn of_locked(working_folder: &WorkingFolder) -> impl FnMut(&str) -> Result<Option<Block>> {
+    let mut asked = HashMap::new();
+    move |type_name| {
+        let mut locked = working_folder.locked()?;
+        locked.sort_by_key(|it| !can_match(&Glob(type_name.into()), &it.address.name));
+        for one in locked {
+            let provider = match asked.entry(one.address.to_string()) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(place) => place.insert(Installed::ask(working_folder, &one)?),
+            };
+            if let Some(schema) = provider.schema(type_name)? {
+                return Ok(Some(schema));
+            }
+        }
+        Ok(None)
     }
 }
 

@@ -97,6 +97,7 @@ fn headline(report: &Report<'_>) -> &'static str {
             ("reveals a change", "would reveal a change")
         }
         (Some(Effect::Recorded), _) => return "plans an update that changes only its record",
+        (Some(Effect::LetThrough), _) => return "lets an edit through ignore_changes",
         (Some(Effect::Clamped), _) => ("clamps a live value", "would clamp a live value"),
         (Some(Effect::Respelled), _) => ("respells a result", "would respell a result"),
         (Some(Effect::Lost), _) => return "loses a live value",
@@ -140,6 +141,11 @@ pub fn account(report: &Report<'_>) -> Option<String> {
         Some(Effect::Clamped) => {
             format!("{path} goes{} to the nearer bound{}.", before(" from", ""), after(",", ""))
         }
+        Some(Effect::LetThrough) => format!(
+            "{path} changes{}{}, although its module ignores it.",
+            before(" from", ""),
+            after(" to", "")
+        ),
         Some(Effect::Respelled) => format!(
             "{path} {}, which the provider {}.",
             after("is stored as", "keeps its spelling"),

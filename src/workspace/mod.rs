@@ -27,6 +27,8 @@ pub use package::Package;
 
 use crate::os::{environment, own_folder};
 
+pub const DATA_VARIABLE: &str = "TF_DATA_DIR";
+
 /// A folder that Terraform runs in.
 #[derive(Clone, Debug)]
 pub struct WorkingFolder {
@@ -41,7 +43,7 @@ impl WorkingFolder {
         let folder = (folder.canonicalize())
             .with_context(|| format!("cannot open the working folder {}", folder.display()))?;
         let data_dir =
-            folder.join(environment::path("TF_DATA_DIR").unwrap_or_else(|| ".terraform".into()));
+            folder.join(environment::path(DATA_VARIABLE).unwrap_or_else(|| ".terraform".into()));
         Ok(Self { path: folder, data_dir })
     }
 

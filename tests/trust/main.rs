@@ -10,6 +10,7 @@ mod empty_plans;
 mod guards;
 mod histories;
 mod ignored;
+mod modules;
 mod owners;
 mod reactions;
 mod releases;

@@ -1,1 +1,1 @@
-# Version 3 adds only a rule that is off by default.
+# Version 3 adds only rules that are off by default.

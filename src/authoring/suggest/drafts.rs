@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::own::THROUGH;
 use super::place::{Part, Path};
 use super::plan::Plan;
 use super::review::Id;
@@ -70,7 +71,7 @@ impl Draft {
     }
 
     pub fn replaces_ignore_changes(&self) -> bool {
-        self.form.is_ignored
+        self.form.is_ignored && !self.form.settings.iter().any(|(name, _)| name == THROUGH)
     }
 
     pub fn hold_back(&mut self, why: &str) {

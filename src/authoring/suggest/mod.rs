@@ -347,7 +347,7 @@ fn suggestions(view: View, keys: Keys, fitting: &[packs::Fit]) -> Vec<Suggestion
     if view.is_ignored {
         for suggestion in &mut found {
             match &mut suggestion.rule {
-                Ok(sketch) => sketch.form.is_ignored = true,
+                Ok(sketch) => own::note_ignored(view, sketch),
                 Err(reason) => reason.push_str(" Today `ignore_changes` hides the difference."),
             }
         }

@@ -4,6 +4,7 @@ use super::difference::{Difference, Sides, Subject};
 use super::naming::{Keys, Naming};
 use super::place::Part;
 use super::{Confidence, Kind, Side, Sketch, View, capacity, security, signs, together};
+use crate::engine::MARKER;
 use crate::value::Value;
 
 const UNKNOWN: &str = "It depends on a value that is not known until the apply.";
@@ -79,6 +80,23 @@ pub fn find(view: View, at: &Difference, naming: &Naming) -> Result<Sketch, &'st
     }
     together::join(&mut sketch, at, naming);
     Ok(sketch)
+}
+
+pub const THROUGH: &str = "through_ignore_changes";
+
+/// For a rule whose difference `ignore_changes` hides. A called module may not be the user's to edit.
+pub fn note_ignored(View { seen, .. }: View, sketch: &mut Sketch) {
+    sketch.form.is_ignored = true;
+    let is_called =
+        !seen.addresses.is_empty() && seen.addresses.iter().all(|it| it.starts_with("module."));
+    let is_decoded = sketch.form.settings.iter().any(|(name, _)| name == "decode");
+    if is_called
+        && sketch.form.kind == Kind::Own
+        && !is_decoded
+        && seen.schema.attributes.contains_key(MARKER)
+    {
+        sketch.set(THROUGH, "true");
+    }
 }
 
 /// For where the stored state cannot stand in for a record, since a failed apply may have left it.

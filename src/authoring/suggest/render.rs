@@ -46,10 +46,12 @@ pub fn annotated(draft: &Draft, today: Date) -> String {
         Confidence::Unproven(what) => Some(format!("UNPROVEN: {what}")),
         Confidence::HeldBack(why) => Some(format!("HELD BACK: {why}")),
     });
-    if draft.form.is_ignored {
-        let steps =
-            "IGNORED: Add this rule, apply, and then take the path out of `ignore_changes`.";
-        notes.push(steps.into());
+    if draft.replaces_ignore_changes() {
+        notes.push(
+            "IGNORED: Add this rule, apply, and then take the path out of `ignore_changes`.".into(),
+        );
+    } else if draft.form.is_ignored {
+        notes.push("IGNORED: Add this rule and apply. Your edits then arrive, and the module stays as it is.".into());
     }
     let notes: String = notes.iter().map(|note| hcl::comment(note)).collect();
     let code = code(draft, today);

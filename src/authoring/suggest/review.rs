@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::drafts::{Drafts, Object};
+use super::own::THROUGH;
 use super::place::Path;
 use super::plan::{Plan, UNSEEN};
 use super::signs::Handle;
@@ -252,8 +253,14 @@ fn objection(
         };
         rule.names(&finding.type_name) && rule.covers(&finding.addresses) && named.iter().any(meets)
     })?;
-    let owner = name(&owner.origin);
+    let (goes_through, owner) = (owner.goes_through(), name(&owner.origin));
     Some(match form.is_ignored {
+        true if goes_through => {
+            format!("The rule {owner} leaves it to its owner, and lets your edits through.")
+        }
+        true if form.settings.iter().any(|(name, _)| name == THROUGH) => format!(
+            "The rule {owner} covers it, and so does the module's `ignore_changes`. For your edits to arrive, give it `{THROUGH} = true`."
+        ),
         true => format!(
             "The rule {owner} covers it, and so does `ignore_changes`. Apply once with the rule, \
              then take the path out of `ignore_changes`."

@@ -13,10 +13,11 @@ use std::process::{Command, ExitCode, ExitStatus};
 use anyhow::{Context, Result, bail};
 
 use crate::launch::{
-    Invocation, Launch, Operation, PolicyArgs, Purpose, Run, errand, pass_through,
+    Invocation, Launch, Operation, PolicyArgs, Purpose, Run, errand, pass_through, unignore,
 };
 use crate::os::signals;
 use crate::policy::Rule;
+use crate::proxy::schemas;
 use crate::report::journal::Event;
 use crate::report::terminal::say;
 use crate::workspace::WorkingFolder;
@@ -50,9 +51,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
 
 /// What trueplan does under a CLI's `name`.
 pub fn shim(name: &OsStr, arguments: &[OsString]) -> Result<ExitCode> {
-    match pass_through::next_cli(name, arguments) {
-        Some(mut next) => turn_into(&mut next),
-        None if let Some(mut command) = errand::taken(name, arguments)? => turn_into(&mut command),
+    if let Some(mut next) = pass_through::next_cli(name, arguments) {
+        return turn_into(&mut next);
+    }
+    unignore::restore_variable();
+    match errand::taken(name, arguments)? {
+        Some(mut command) => turn_into(&mut command),
         None => command(&PolicyArgs::default(), &[&[name.into()], arguments].concat()),
     }
 }
@@ -76,14 +80,14 @@ fn command(policy: &PolicyArgs, command: &[OsString]) -> Result<ExitCode> {
     // What fails on the way to a plan must not leave the run before it as the last.
     let is_on_the_way =
         plans || invocation.cli.is_none() || invocation.subcommand() == Some("init");
-    let launch = Launch::of(policy, invocation)
+    let mut launch = Launch::of(policy, invocation)
         .inspect_err(|error| _ = is_on_the_way.then(|| note_failure(&folder, error)))?;
     let journal = launch.run.journal(&launch.policy.digest);
     if plans {
         journal.note(Event::Started);
     }
 
-    let outcome = carry_out(&launch);
+    let outcome = carry_out(&mut launch);
     let failure = match &outcome {
         Ok(status) if has_succeeded(*status) => evasion(&launch),
         Ok(status) => Some(format!("{} ended with {status}", launch.invocation.title())),
@@ -100,7 +104,8 @@ fn command(policy: &PolicyArgs, command: &[OsString]) -> Result<ExitCode> {
     Ok(signals::exit_like(outcome?))
 }
 
-fn carry_out(launch: &Launch) -> Result<ExitStatus> {
+fn carry_out(launch: &mut Launch) -> Result<ExitStatus> {
+    launch.unignore(&mut schemas::of_locked(&launch.working_folder.clone()))?;
     crate::proxy::hash_ahead(launch);
     summary::say_if_no_policy(launch);
     saved_plan::check(launch)?;

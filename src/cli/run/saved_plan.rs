@@ -113,7 +113,10 @@ impl Output {
         // The run of the CLI inside a wrapper knows more.
         let inner = Stamp::read(&launch.working_folder, &self.path).filter(|_| launch.run.wraps);
         stamp.attention = needs_attention || inner.as_ref().is_some_and(|it| it.attention);
-        stamp.workspace = stamp.workspace.or(inner.and_then(|it| it.workspace));
+        if let Some(inner) = inner {
+            (stamp.workspace, stamp.unignored) =
+                (stamp.workspace.or(inner.workspace), inner.unignored);
+        }
         stamp.write(&self.path)
     }
 

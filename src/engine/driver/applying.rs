@@ -137,7 +137,13 @@ impl<'p> Driver<'_, 'p> {
         let predecessor =
             first.pending.predecessor.clone().filter(|_| first.action == Action::Replace);
         let earlier = predecessor.map(Pending::succeeding).unwrap_or_default();
-        let plan = self.plan_once(instance, resource, earlier, provider)?;
+        let plan = self.plan_once(
+            instance,
+            resource,
+            earlier,
+            Some(&first.pending.let_through),
+            provider,
+        )?;
         if plan.denied() {
             return Ok((instance.clone(), plan.reports));
         }

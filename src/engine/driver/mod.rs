@@ -14,7 +14,7 @@ use super::terraform::proposed::as_config;
 use super::terraform::validity::is_valid;
 use super::{
     Action, Discard, Explained, History, Pending, Provider, Report, Request, Rules, Salt, Severity,
-    explain, now, plan,
+    explain, now, plan, plan_unignored,
 };
 use crate::value::{Position, Text, Value};
 
@@ -38,13 +38,15 @@ pub struct Resource {
     /// As written. Null deletes the object.
     pub config: Value,
     pub ignore_changes: Vec<Position>,
+    /// The paths that were taken out of that for `through_ignore_changes`.
+    pub unignored: Vec<Position>,
     /// `-replace`.
     pub force_replace: bool,
 }
 
 impl From<Value> for Resource {
     fn from(config: Value) -> Self {
-        Self { config, ignore_changes: Vec::new(), force_replace: false }
+        Self { config, ignore_changes: Vec::new(), unignored: Vec::new(), force_replace: false }
     }
 }
 
@@ -113,7 +115,7 @@ impl<'a, 'p> Driver<'a, 'p> {
         resource: &Resource,
         provider: &mut impl Provider,
     ) -> Result<Plan<'p>, Rejected> {
-        let first = self.plan_once(instance, resource, Pending::default(), provider)?;
+        let first = self.plan_once(instance, resource, Pending::default(), None, provider)?;
         let is_forced =
             resource.force_replace && matches!(first.action, Action::Update | Action::None);
         if first.denied() || (first.action != Action::Replace && !is_forced) {
@@ -126,7 +128,7 @@ impl<'a, 'p> Driver<'a, 'p> {
             state: Value::Null(self.rules.ty.clone()),
             history: instance.history.clone(),
         };
-        let second = self.plan_once(&none, resource, first.pending, provider)?;
+        let second = self.plan_once(&none, resource, first.pending, None, provider)?;
         let reports = [first.reports, second.reports].concat();
         let Plan { unconcealed, explained, .. } = first;
         Ok(Plan { action: Action::Replace, unconcealed, reports, explained, ..second })
@@ -137,18 +139,16 @@ impl<'a, 'p> Driver<'a, 'p> {
         Instance { state: prior, history }: &Instance,
         resource: &Resource,
         earlier: Pending,
+        shown: Option<&[Position]>,
         provider: &mut impl Provider,
     ) -> Result<Plan<'p>, Rejected> {
         let schema = &self.rules.schema;
-        let ignored = if prior.is_null() || resource.config.is_null() {
-            &[][..]
-        } else {
-            &resource.ignore_changes
-        };
+        let stays = !prior.is_null() && !resource.config.is_null();
+        let ignored = if stays { &resource.ignore_changes[..] } else { &[] };
         let config = with_values_of(&resource.config, &as_config(prior, schema.root()), ignored);
-        let request = Request {
+        let mut request = Request {
             prior: prior.clone(),
-            config,
+            config: config.clone(),
             written: Some(resource.config.clone()),
             history: history.clone(),
             earlier,
@@ -164,7 +164,12 @@ impl<'a, 'p> Driver<'a, 'p> {
             is_public: false,
             adopts: true,
         };
-        let outcome = now(plan(self.rules, &request, provider));
+        let outcome = match stays && !resource.unignored.is_empty() {
+            true => {
+                now(plan_unignored(self.rules, &mut request, &resource.unignored, shown, provider))
+            }
+            false => now(plan(self.rules, &request, provider)),
+        };
         let explained = self
             .explains
             .then(|| explain(self.rules, &request, &outcome))
@@ -173,11 +178,11 @@ impl<'a, 'p> Driver<'a, 'p> {
         #[cfg(test)]
         let needs_carrier = outcome.needs_carrier();
         let mut answer = outcome.answer.ok_or(Rejected::NoPlan)?;
-        let is_sound = |planned: &Value| is_valid(schema, prior, &request.config, planned);
+        let is_sound = |config, planned: &Value| is_valid(schema, prior, config, planned);
         if answer.legacy {
             answer.planned = with_values_of(&answer.planned, prior, ignored);
-        } else if !is_sound(&answer.planned)
-            && outcome.plain.is_none_or(|plain| is_sound(&plain.planned))
+        } else if !is_sound(&config, &answer.planned)
+            && outcome.plain.is_none_or(|plain| is_sound(&request.config, &plain.planned))
         {
             return Err(Rejected::InvalidPlan);
         }

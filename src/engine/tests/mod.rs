@@ -34,6 +34,8 @@ mod story;
 #[rustfmt::skip]
 mod successors;
 #[rustfmt::skip]
+mod through;
+#[rustfmt::skip]
 mod together;
 
 use super::driver::{Applies, Driver, Instance, Plan};

@@ -6,8 +6,8 @@
 //! - `live VALUES` changes the object behind Terraform's back, and `late VALUES` does so between the
 //!   next plan and its apply;
 //! - `drops NAME`, `fails NAME` and `returns VALUES` say how the next apply goes wrong;
-//! - `ignore PATHS` sets `ignore_changes`, and `defaults VALUES` what the provider plans for
-//!   unset attributes and adds to `tags`;
+//! - `ignore PATHS` sets `ignore_changes`, `unignore PATHS` what was taken out of that, and `defaults VALUES` what the
+//!   provider plans for unset attributes and adds to `tags`;
 //! - `import VALUES` starts from an existing object, `adopt CONFIG` records that as applied,
 //!   `record HOW` alters the stored record, and `stored` reports it;
 //! - `is VALUES` checks the live object, `holds VALUES` the state, and `says WORDS` and `omits WORDS` the last step's reports.
@@ -177,11 +177,15 @@ pub fn tell_of(kind: &str, arguments: &str, story: &str) {
     };
     let mut instance = Instance { state: object("null"), ..Instance::default() };
     let (mut ignore_changes, mut late, mut reports) = (Vec::new(), Vec::new(), String::new());
+    let mut unignored = Vec::new();
     for line in story.lines().map(str::trim).filter(|line| !line.is_empty()) {
         let (step, text) = line.split_once(' ').unwrap_or((line, ""));
         let (early, known) = text.split_once(" => ").unwrap_or((text, text));
-        let config =
-            |text| Resource { ignore_changes: Vec::clone(&ignore_changes), ..object(text).into() };
+        let config = |text| Resource {
+            ignore_changes: Vec::clone(&ignore_changes),
+            unignored: Vec::clone(&unignored),
+            ..object(text).into()
+        };
         match step {
             "apply" | "direct" => {
                 let driver = Driver::new(if step == "apply" { &with } else { &without });
@@ -214,6 +218,7 @@ pub fn tell_of(kind: &str, arguments: &str, story: &str) {
             "returns" => cloud.returns = named(text),
             "drops" | "fails" => cloud.spared = Some((text.into(), step == "fails")),
             "ignore" => ignore_changes = text.split_whitespace().map(position).collect(),
+            "unignore" => unignored = text.split_whitespace().map(position).collect(),
             "defaults" => cloud.defaults = object(text),
             "is" | "holds" => {
                 for (name, want) in named(text) {

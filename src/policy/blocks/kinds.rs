@@ -31,6 +31,7 @@ pub const RULE_KINDS: &[RuleKind] = &[
             "decode",
             "clamp",
             "together",
+            "through_ignore_changes",
         ],
         variables: FIRST_STAGE,
         read: |body| Some(own(body)),
@@ -88,7 +89,18 @@ fn own(body: &mut Body<'_, '_>) -> Kind {
             "`together` applies an edit, and `on_edit = \"keep\"` holds it back. Take one out",
         );
     }
+    let through_ignore_changes = body.flag("through_ignore_changes");
+    if let Some(given) =
+        body.arguments.get("through_ignore_changes").filter(|_| through_ignore_changes)
+    {
+        if keep_on_edit {
+            body.reader.error(given, "`through_ignore_changes` delivers an edit, and `on_edit = \"keep\"` holds it back. Take one out");
+        } else if ["elements", "decode"].iter().any(|name| body.arguments.get(name).is_some()) {
+            body.reader.error(given, "`through_ignore_changes` cannot deliver an edit of `elements`, or one inside a document. Give those a rule without it");
+        }
+    }
     Kind::Own(Own {
+        through_ignore_changes,
         attributes: body.paths("attributes").unwrap_or_default(),
         elements: body.paths("elements").unwrap_or_default(),
         keep_if: body.condition("keep_if", &[FIRST_STAGE, &["element"]].concat()),

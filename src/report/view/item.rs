@@ -157,6 +157,7 @@ impl Rewrite {
             }
             Effect::Kept => "kept",
             Effect::Clamped => "clamped",
+            Effect::LetThrough => "let through ignore_changes",
             Effect::Respelled => "respelled",
             Effect::Undecided => "left to the apply",
             Effect::Recorded => "recorded by an update that changes nothing",

@@ -55,6 +55,14 @@ impl File {
         name.ends_with(".tofu") || name.ends_with(".tofu.json")
     }
 
+    /// All its strings, keys included. `None` unless it is JSON.
+    pub fn json_strings(&self) -> Option<Vec<&str>> {
+        match &self.content {
+            Content::Native(_) => None,
+            Content::Json(term) => Some(json_strings(term)),
+        }
+    }
+
     /// Every top-level block with its kind. `None` unless `labels` knows how many each kind takes.
     pub fn all_blocks(&self, labels: fn(&str) -> Option<usize>) -> Option<Vec<(&str, Block<'_>)>> {
         let mut all = Vec::new();

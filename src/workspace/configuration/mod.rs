@@ -5,6 +5,7 @@
 
 mod file;
 pub mod ignore_changes;
+mod manifest;
 pub mod moves;
 mod nodes;
 mod outline;
@@ -17,12 +18,11 @@ pub mod types;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
-
 use super::WorkingFolder;
 use super::cli_config::Cli;
 use crate::os::files;
-pub use file::File;
+pub use file::{Block, Body, File};
+pub use manifest::Manifest;
 
 pub struct Configuration {
     /// By folder, so a module that is called many times is here once.
@@ -140,21 +140,7 @@ pub fn has_test_modules(working_folder: &WorkingFolder) -> bool {
 
 /// The folder of each module that `init` has seen, by a key such as `network.subnets`.
 fn installed(working_folder: &WorkingFolder) -> Option<BTreeMap<String, PathBuf>> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "PascalCase")]
-    struct Manifest {
-        modules: Vec<Installed>,
-    }
-    #[derive(Deserialize)]
-    #[serde(rename_all = "PascalCase")]
-    struct Installed {
-        key: String,
-        dir: PathBuf,
-    }
-
-    let bytes = files::read(&working_folder.data_dir.join("modules/modules.json")).ok()?;
-    let Manifest { modules } = serde_json::from_slice(&bytes).ok()?;
-    Some(modules.into_iter().map(|module| (module.key, module.dir)).collect())
+    Some(Manifest::read(working_folder)?.modules.into_iter().map(|it| (it.key, it.dir)).collect())
 }
 
 #[cfg(test)]

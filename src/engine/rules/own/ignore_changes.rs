@@ -2,22 +2,28 @@
 
 use super::keep::{Unedited, keep};
 use crate::engine::conditions::Facts;
-use crate::engine::obstacle::{Obstacle, Stops};
+use crate::engine::obstacle::{Obstacle, Stop, Stops};
 use crate::engine::plan::{Planner, Request};
 use crate::engine::proposal::Proposer;
-use crate::engine::record::History;
-use crate::engine::record::OwnedPath;
+use crate::engine::record::{History, OwnedPath, Record};
 use crate::engine::report::Report;
+use crate::engine::selection::Rules;
 use crate::engine::terraform::proposed::proposed;
 use crate::engine::truth::Truth;
 use crate::engine::walk::comparison::Comparison;
 use crate::engine::walk::site::{Compared, Site};
 use crate::engine::{Action, Provider};
-use crate::policy::{Kind, Mode};
-use crate::value::{Position, Step};
+use crate::policy::{Kind, Mode, Own, Rule};
+use crate::value::{Position, Step, Value};
 
-const SWALLOWED: &str = "You have edited this value, but `ignore_changes` keeps the edit from being applied. The rule already \
-                         leaves the value to its owner, so take the path out of `ignore_changes`.";
+const SWALLOWED: &str =
+    "You have edited this value, but `ignore_changes` keeps the edit from being applied.";
+const TAKE_OUT: &str =
+    "The rule already leaves the value to its owner, so take the path out of `ignore_changes`.";
+const GO_THROUGH: &str = "Give the rule `through_ignore_changes = true`, or take the path out of the module's `ignore_changes`.";
+const OVERRIDDEN: &str = "`through_ignore_changes` cannot act under plain overrides. Put `trueplan run --` in front of the command.";
+const NOT_THROUGH: &str = "`through_ignore_changes` delivers only a single value that is known in the plan, and only while the rule's \
+                           `when` holds. `trueplan check` says if anything else keeps it from acting.";
 const HANDED: &str = "The live value differs from the configured one, and `ignore_changes` hides that. An apply records the \
                       configuration as applied, so the live value stays when `ignore_changes` is gone. If the configured \
                       value is an edit that should arrive, take the path out of `ignore_changes` first.";
@@ -53,42 +59,69 @@ pub fn warn_of_doubt<'p>(planner: &mut Planner<'_, 'p, impl Provider>, action: A
     }
 }
 
-/// Lets `own` look at the configuration as written. Where it would see an edit, that is being
-/// swallowed. Where it has no record to tell by, `ignore_changes` has left the value to its owner.
-pub fn look_behind<'p>(planner: &mut Planner<'_, 'p, impl Provider>) {
-    let (rules, request) = (planner.rules, planner.request);
-    let (Some(written), Some(ignored @ [_, ..]), History::Recorded(_)) =
-        (&request.written, planner.pending.ignored.as_deref(), &request.history)
-    else {
-        return;
-    };
-    let (schema, prior) = (&rules.schema, &request.prior);
+/// What one rule makes of a configuration that `ignore_changes` has not touched.
+pub struct Behind<'p> {
+    /// Its `when`, which has no say in the rest.
+    pub acts: Truth,
+    pub stops: Vec<Stop<'p>>,
+    /// The places that it would keep, or is in doubt of.
+    pub others: Vec<Position>,
+}
+
+pub fn behind<'p>(
+    rules: &Rules<'p>,
+    [written, prior]: [&Value; 2],
+    owner @ (rule, _): (&'p Rule, &'p Own),
+    record: &Record,
+) -> Behind<'p> {
+    let schema = &rules.schema;
     let planned = proposed(schema, prior, written);
     let root = Site::root(schema, written, prior, &planned);
     let comparison = Comparison { root: root.clone(), compared: Compared::Config, legacy: true };
     let facts = Facts { config: written, comparison, result: None, workspace: &rules.workspace };
-    let mut stops = Stops::new(true);
+    let (mut stops, mut others) = (Vec::new(), Vec::new());
     for compared in [Compared::Config, Compared::Planned] {
         let mut proposer = Proposer::new(schema, &facts, root.clone(), compared);
         proposer.stops = Stops::new(true);
-        for owner @ (rule, _) in rules.owners() {
-            if rule.mode == Mode::Enforce && rule.covers(&request.addresses) {
-                keep(&mut proposer, owner, Truth::Yes, Some(&planner.record), &Unedited::default());
-            }
-        }
-        stops.append(proposer.stops);
+        keep(&mut proposer, owner, Truth::Yes, Some(record), &Unedited::default());
+        stops.extend(proposer.stops.into_vec());
+        let kept = proposer.proposals.into_iter().map(|(_, proposal)| proposal.claim);
+        let doubted = proposer.doubts.into_iter().map(|(claim, _)| claim);
+        others.extend(kept.chain(doubted).map(|claim| claim.place));
     }
+    Behind { acts: facts.acts(rule, &mut Vec::new()), stops, others }
+}
 
+/// Lets `own` look at the configuration as written. Where it would see an edit, that is being
+/// swallowed. Where it has no record to tell by, `ignore_changes` has left the value to its owner.
+pub fn look_behind<'p>(planner: &mut Planner<'_, 'p, impl Provider>) {
+    let (rules, Request { written, prior, history, addresses, .. }) =
+        (planner.rules, planner.request);
+    let (Some(written), Some(ignored @ [_, ..]), History::Recorded(_)) =
+        (written, planner.pending.ignored.as_deref(), history)
+    else {
+        return;
+    };
+    let owners =
+        rules.owners().filter(|(rule, _)| rule.mode == Mode::Enforce && rule.covers(addresses));
+    let stops =
+        owners.flat_map(|owner| behind(rules, [written, prior], owner, &planner.record).stops);
     let is_ignored =
         |place: &Position| ignored.iter().any(|at| at.starts_with(place) || place.starts_with(at));
-    for stop in stops.into_vec().into_iter().filter(|stop| is_ignored(&stop.place)) {
+    for stop in stops.filter(|stop| is_ignored(&stop.place)) {
+        let cure = match addresses.iter().any(|it| it.starts_with("module.")) {
+            _ if stop.rule.goes_through() && !planner.request.carries => OVERRIDDEN,
+            true if stop.rule.goes_through() => NOT_THROUGH,
+            true => GO_THROUGH,
+            false => TAKE_OUT,
+        };
         let mut report = match stop.obstacle {
-            Obstacle::Edit => Report::warning(stop.rule, SWALLOWED),
+            Obstacle::Edit => Report::warning(stop.rule, format!("{SWALLOWED} {cure}")),
             Obstacle::InferredEdit => Report::notice(stop.rule, HANDED),
             _ => continue,
         };
         let path: Vec<Step> = stop.place.iter().map(Step::from).collect();
-        report.path = Some(report.show_path(schema, &path));
+        report.path = Some(report.show_path(&rules.schema, &path));
         planner.reports.push(report);
     }
 }

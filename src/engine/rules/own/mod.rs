@@ -5,4 +5,5 @@ pub mod conceal;
 pub mod ignore_changes;
 pub mod keep;
 pub mod on_replace;
+pub mod through_ignore_changes;
 pub mod together;

@@ -200,9 +200,11 @@ impl Trueplan {
 
     fn resource(&self, resource: &Resource) -> driver::Resource {
         let ignored = resource.ignored.iter().map(|attr| position(self.kind.subject, *attr));
+        let (unignored, ignore_changes) = ignored.partition(|_| resource.is_unignored);
         driver::Resource {
             config: self.compiled.codec.value(resource.config.as_ref()),
-            ignore_changes: ignored.collect(),
+            ignore_changes,
+            unignored,
             force_replace: resource.force_replace,
         }
     }

@@ -73,6 +73,10 @@ DriftNeedsNoRecord,
     TokenIsSent,
     /// And only where its `when` holds.
     RecomputeActsOnCreate,
+    /// With no real record, no edit or no rule that acts, the plan is the one that `ignore_changes` gives.
+    OnlyEditsGoThrough,
+    /// The edit of a single value does, under a record that nothing has cast doubt on.
+    EditGoesThrough,
 }
 
 #[derive(Debug)]

@@ -122,6 +122,10 @@ impl Memory {
         self.false_pasts.iter().find(|(at, past, _)| *at == place && fits(past)).map(|it| it.2)
     }
 
+    pub fn has_false_past(&self, place: Place) -> bool {
+        self.false_pasts.iter().any(|(at, ..)| *at == place)
+    }
+
     /// Whether a real record holds just this `source`, and nothing has ever cast doubt on it.
     pub fn is_settled_on(&self, source: &[Field; 2]) -> bool {
         self.record == Record::Real && !self.was_disturbed && self.settled.as_ref() == Some(source)

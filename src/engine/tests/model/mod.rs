@@ -25,6 +25,7 @@ mod records;
 mod run;
 mod story;
 mod tally;
+mod through;
 mod values;
 mod world;
 

@@ -57,7 +57,7 @@ impl<'a> Case<'a> {
     }
 
     /// The rules whose `when` holds.
-    fn rules(&self) -> impl Iterator<Item = Rule> {
+    pub fn rules(&self) -> impl Iterator<Item = Rule> {
         let (note, size) = (self.world.config[Attr::Note].value(), Place::Value(UNUSED));
         let applies = move |rule: &Rule| {
             [self.seen, self.live].iter().all(|it| rule.applies(note, it.at(size)))

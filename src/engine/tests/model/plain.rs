@@ -19,6 +19,8 @@ pub struct Resource {
     /// `None` deletes the object.
     pub config: Option<Object>,
     pub ignored: Option<Attr>,
+    /// The engine ignores it in the CLI's place, for `through_ignore_changes`.
+    pub is_unignored: bool,
     pub force_replace: bool,
     pub plain_overrides: bool,
 }

@@ -142,6 +142,16 @@ impl Rule {
         }
     }
 
+    /// Whether it has `through_ignore_changes`, as each does that may.
+    pub fn goes_through(self, of: Kind, attr: Attr) -> bool {
+        use Rule::*;
+        let owns_values = matches!(
+            self.claim(),
+            Some(Whole | WholeAndDerived | OneKey | Values | ValuesByPosition | Ports)
+        );
+        owns_values && decode(of, attr).is_none()
+    }
+
     /// Whether it pairs blocks by their index.
     pub fn is_by_position(self) -> bool {
         matches!(self, Self::ValuesByPosition | Self::MembersByPosition)
@@ -186,6 +196,9 @@ impl Rule {
             lines.push(format!("match_by = [{path}[*].{identity}]"));
         }
         lines.extend(decode(of, attr));
+        if kind == "own" && self.goes_through(of, attr) {
+            lines.push("through_ignore_changes = true".into());
+        }
         if inherits && kind == "own" {
             lines.push("on_replace = \"keep\"".into());
         }

@@ -50,6 +50,7 @@ impl World {
         let seen = self.provider.live.clone();
         let at_plan = self.outcomes(seen.as_ref(), seen.as_ref());
         self.memories.iter_mut().zip(&at_plan).for_each(|(memory, it)| memory.note_plan(it));
+        self.check_through(&refreshed, [&open, &resolved], &plan, &at_plan, tally)?;
         let is_unedited =
             |(memory, outcome): (&Memory, &Outcome)| memory.is_unedited(&outcome.source);
         let only_drift =

@@ -140,6 +140,7 @@ impl World {
         Resource {
             config,
             ignored: self.ignored,
+            is_unignored: false,
             force_replace: run.force_replace,
             plain_overrides: run.plain_overrides,
         }

@@ -11,6 +11,7 @@ mod record_only;
 mod secrets;
 mod succession;
 mod tainted;
+mod unignored;
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -135,7 +136,7 @@ impl PolicyLayer {
         if call.method == Method::Plan && self.run.task == Task::Proxy {
             self.reporter.note_plan(covered.as_ref().map_or(&[], |it| &it.rules.rules));
         }
-        if covered.is_none() && !may_hold_share(&call.message()?) {
+        if covered.is_none() && self.run.unignored.is_empty() && !may_hold_share(&call.message()?) {
             return next.send(call).await;
         }
         // Only a dynamic value can be too deep, and none of these calls changes anything.

@@ -38,11 +38,14 @@ impl PolicyLayer {
         let mut earlier = std::mem::take(&mut private.pending);
         let replaced = std::mem::take(&mut private.replaces);
         let Some(covered) = covered else {
+            self.require_ignoring(&given.type_name)?;
             return private.restore(Method::Plan, next.send(call).await?, Splice::default());
         };
         let rules = &covered.rules;
         let (prior, config) =
             (Encoded::value(&given.prior, &rules.ty)?, Encoded::value(&given.config, &rules.ty)?);
+        let plain = Question { prior: prior.clone(), config: config.clone() };
+        let (config, unignored) = self.unmarked(covered, config, &prior)?;
         // No validation precedes the plan of a delete, nor a replacement's second call.
         let is_second = prior.is_null() && earlier.awaits_replacement();
         let written = match self.written(covered).filter(|_| !config.is_null() && !is_second) {
@@ -67,7 +70,6 @@ impl PolicyLayer {
             self.reporter.open()?;
         }
 
-        let plain = Question { prior: prior.clone(), config: config.clone() };
         let rpc = call.name().to_owned();
         let mut asker =
             Asker::new(rules, call.with(call.message()?), Some(plain), self.catalog.protocol, next);
@@ -104,7 +106,10 @@ impl PolicyLayer {
         if self.run.task == Task::AdoptCollect {
             self.collect_adoption(covered, &given, &mut request, &mut asker, next).await?;
         }
-        let mut outcome = engine::plan(rules, &request, &mut asker).await;
+        let mut outcome = match unignored {
+            [] => engine::plan(rules, &request, &mut asker).await,
+            _ => Box::pin(self.plan_unignored(rules, &mut request, unignored, &mut asker)).await,
+        };
         let exchange = asker.exchange(&outcome.question)?;
         let is_applied = |answer| Action::of(&rules.schema, &request.prior, answer) != Action::None;
         let is_changed = outcome.answer.as_ref().is_some_and(is_applied);

@@ -20,7 +20,7 @@ use crate::plugin::grpc::Reply;
 use crate::plugin::messages::{ApplyReply, ApplyRequest, PlanReply, PlanRequest};
 use crate::plugin::private::Private;
 use crate::plugin::wire::Splice;
-use crate::value::Text;
+use crate::value::{Position, Text};
 use crate::workspace::configuration::reactions;
 
 /// An attribute's name, or what completes "because".
@@ -33,6 +33,7 @@ pub type SavedChoices = Option<HashMap<Salt, Choice>>;
 pub struct Choice {
     carrier: Option<Text>,
     forgoes_adoption: bool,
+    pub let_through: Vec<Position>,
 }
 
 const UNFORESEEN: &str = "that came to light only during the apply";
@@ -62,21 +63,23 @@ impl PolicyLayer {
                 )
             }
             Operation::ApplySaved(_) if !is_needed => return,
-            Operation::ApplySaved(file) => {
-                match self.saved_choices.get_or_init(|| saved_choices(file)) {
-                    Some(all) => all
-                        .get(record.salt())
-                        .and_then(|it| it.carrier.clone())
-                        .ok_or(UNFORESEEN.into()),
-                    None => guarded(),
-                }
-            }
+            Operation::ApplySaved(file) => match self.saved_choices(file) {
+                Some(all) => all
+                    .get(record.salt())
+                    .and_then(|it| it.carrier.clone())
+                    .ok_or(UNFORESEEN.into()),
+                None => guarded(),
+            },
             Operation::Destroy | Operation::Other => Err("only `plan` and `apply` make one".into()),
         };
         match carrier {
             Ok(carrier) => outcome.carry(rules, request, carrier),
             Err(reason) => outcome.forgo_carrier(&reason),
         }
+    }
+
+    pub(super) fn saved_choices(&self, plan: &Path) -> Option<&HashMap<Salt, Choice>> {
+        self.saved_choices.get_or_init(|| saved_choices(plan)).as_ref()
     }
 
     /// Whether an `adopt` block may act. What the first plan could not know, no reviewer has seen.
@@ -87,7 +90,7 @@ impl PolicyLayer {
                 settled::<()>(&self.parent.working_folder, &forgone(record)).is_none()
             }
             Operation::ApplySaved(file) => {
-                let saved = self.saved_choices.get_or_init(|| saved_choices(file)).as_ref();
+                let saved = self.saved_choices(file);
                 !saved.and_then(|all| all.get(record.salt())).is_some_and(|it| it.forgoes_adoption)
             }
             Operation::Destroy | Operation::Other => false,
@@ -141,9 +144,10 @@ impl PolicyLayer {
 fn saved_choices(plan: &Path) -> SavedChoices {
     let privates = plan_file::privates(plan).unwrap_or(Some(Vec::new()))?;
     let choice = |Private { record, pending, .. }| {
-        let Pending { carrier, spare_carrier, forgoes_adoption, .. } = pending;
-        let choice = Choice { carrier: carrier.or(spare_carrier), forgoes_adoption };
-        (choice.carrier.is_some() || forgoes_adoption).then_some((record?.salt().clone(), choice))
+        let Pending { carrier, spare_carrier, forgoes_adoption, let_through, .. } = pending;
+        let choice = Choice { carrier: carrier.or(spare_carrier), forgoes_adoption, let_through };
+        (choice.carrier.is_some() || forgoes_adoption || !choice.let_through.is_empty())
+            .then_some((record?.salt().clone(), choice))
     };
     Some(privates.iter().map(Private::split).filter_map(choice).collect())
 }

@@ -288,9 +288,9 @@ impl<'p> Keeper<'_, '_, 'p> {
     fn note_edit(&mut self, site: &Site<'_>, past: &Past<'_>) {
         let obstacle = match past.basis {
             _ if site.is_left_to_provider() && !past.was_set() => Obstacle::DerivedEdit,
-            Basis::Applied if !past.was_undelivered() => Obstacle::Edit,
+            Basis::Applied => Obstacle::Edit,
             Basis::Inferred | Basis::Imported => Obstacle::InferredEdit,
-            Basis::Applied | Basis::Missing => return,
+            Basis::Missing => return,
         };
         self.stop(site, obstacle);
     }
