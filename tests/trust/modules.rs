@@ -51,8 +51,7 @@ fn an_edit_arrives_and_the_owner_has_the_value_before_and_after() {
                 ["a", ".terraform/modules"]
                     .iter()
                     .flat_map(|it| lab.files(it))
-                    .map(fs::read)
-                    .flatten(),
+                    .map(|file| fs::read(file).unwrap()),
             )
         };
         let before = files();
