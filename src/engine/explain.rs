@@ -243,6 +243,7 @@ fn stopped(rules: &Rules<'_>, request: &Request, Stop { rule, obstacle, .. }: &S
             format!("In its `{argument}`, this is false: {}{operands}", line(place))
         }
         Obstacle::Edit => "This is an edit: the configuration is not the one last applied.".into(),
+        Obstacle::Undelivered => "This may be an edit: the last apply may not have delivered it.".into(),
         Obstacle::Together => "Its values belong together, and one of them was edited.".into(),
         Obstacle::InferredEdit => "This may be an edit: there is no record of what was last applied.".into(),
         Obstacle::DerivedEdit => {

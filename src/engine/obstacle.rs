@@ -21,6 +21,8 @@ pub enum Obstacle {
     Condition { argument: &'static str, part: FalsePart },
     /// The configuration is not the one that was last applied.
     Edit,
+    /// The record is in doubt of what was delivered.
+    Undelivered,
     /// One of the values that belong `together` was edited.
     Together,
     /// A stored state stands in for the record, and differs from the configuration.

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::launch::channel::{Channel, Observe};
 use crate::launch::coordinator::Note;
 use crate::launch::once::once_per_command;
-use crate::launch::unignore::Unignored;
+use crate::launch::unignore::{LetThrough, Unignored};
 use crate::os::{self, atomic, clock::today, environment, files};
 use crate::policy::{self, Layer, Mode, Policy, Rule, Source, hex};
 use crate::report::Reporter;
@@ -98,6 +98,8 @@ pub struct Run {
     pub applies_saved_plan: bool,
     /// What the CLI's modules no longer ignore, so that the proxies must.
     pub unignored: Unignored,
+    /// That of the encrypted plan which is applied.
+    pub let_through: LetThrough,
     /// The addresses that `-replace` names. Their objects' first Plan call looks like any other.
     pub(super) replaced: Vec<Text>,
     /// The folder whose checkout held the organisation's bundles.
@@ -308,6 +310,7 @@ impl Run {
             wraps: false,
             applies_saved_plan: false,
             unignored: Unignored::new(),
+            let_through: LetThrough::new(),
             replaced: Vec::new(),
             checkout: working_folder.path.clone(),
             working_folder: working_folder.path.clone(),

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::plan_file::PlanFile;
-use super::unignore::Unignored;
+use super::unignore::{LetThrough, Unignored};
 use super::{Launch, can_match};
 use crate::os::atomic;
 use crate::policy::{Addressed, Fingerprints, Mode, Rule, cover, hex, module_and_type};
@@ -22,7 +22,7 @@ use crate::value::Glob;
 use crate::workspace::configuration::types::Types;
 use crate::workspace::{WorkingFolder, package};
 
-/// Version 2 has no `blocks`, `attention` or `unignored`, and version 1 no `workspace` either.
+/// Version 2 has nothing after `workspace`, and version 1 nothing after `skip`.
 const FORMAT: u32 = 3;
 /// What `blocks` may take of an archive's comment, which holds 65,535 bytes.
 const MAX_BLOCKS_BYTES: usize = 60_000;
@@ -53,6 +53,9 @@ pub struct Stamp {
     /// What the plan's copies of modules no longer ignore.
     #[serde(default, skip_serializing_if = "Unignored::is_empty")]
     pub unignored: Unignored,
+    /// Only of an encrypted plan. Any other shows this itself.
+    #[serde(default, skip_serializing_if = "LetThrough::is_empty")]
+    pub let_through: LetThrough,
 }
 
 impl Stamp {
@@ -70,6 +73,7 @@ impl Stamp {
             blocks: Some(applicable(launch, plan)).filter(is_small),
             attention: false,
             unignored: run.unignored.clone(),
+            let_through: LetThrough::new(),
         }
     }
 

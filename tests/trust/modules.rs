@@ -81,7 +81,9 @@ fn an_edit_arrives_and_the_owner_has_the_value_before_and_after() {
 
 #[test]
 fn a_saved_plan_holds_the_copy_and_lets_through_only_what_it_showed() {
-    for lab in Lab::both(&through()) {
+    let mut encrypted = Lab::sdk(&through());
+    encrypted.encrypt_plans();
+    for lab in Lab::both(&through()).into_iter().chain([encrypted]) {
         scaled(&lab).var("size", 4).proxied().plan().assert_known(&EDIT);
         fs::remove_dir_all(lab.path("a")).unwrap();
         lab.proxied().apply_saved();

@@ -27,6 +27,14 @@ fn a_number_from_a_sensitive_variable_is_withheld() {
 }
 
 #[test]
+fn so_is_one_that_only_the_state_still_marks() {
+    let lab = Lab::framework(&rule("own capacity", "attributes = [size]; on_edit = \"keep\""));
+    lab.write("secret.tf", SECRET).thing("a", "size = var.secret").proxied().apply();
+    let said = lab.written(&lab.thing("a", "size = 2").proxied().run(&["plan"]).ok());
+    assert!(said.contains("kept") && !said.contains("4711"), "{said}");
+}
+
+#[test]
 fn so_is_one_that_the_provider_has_copied_to_another_attribute() {
     let lab = Lab::framework(
         r#"recompute "late" {

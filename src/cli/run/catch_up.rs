@@ -1,5 +1,6 @@
 //! After the user's command, seeing to the records of the objects whose plan was empty.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -39,7 +40,10 @@ pub fn after_applying(launch: &Launch) {
         if !catch_ups.is_empty() {
             say(format_args!(
                 "noted the configuration of {}. The next apply in this folder stores that in the state",
-                counted(catch_ups.len(), "unchanged object")
+                counted(
+                    HashSet::<_>::from_iter(catch_ups.iter().map(|it| it.old.salt())).len(),
+                    "unchanged object"
+                )
             ));
         }
         Ok(())

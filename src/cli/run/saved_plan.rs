@@ -113,9 +113,11 @@ impl Output {
         // The run of the CLI inside a wrapper knows more.
         let inner = Stamp::read(&launch.working_folder, &self.path).filter(|_| launch.run.wraps);
         stamp.attention = needs_attention || inner.as_ref().is_some_and(|it| it.attention);
-        if let Some(inner) = inner {
-            (stamp.workspace, stamp.unignored) =
-                (stamp.workspace.or(inner.workspace), inner.unignored);
+        if let Some(Stamp { workspace, unignored, let_through, .. }) = inner {
+            (stamp.workspace, stamp.unignored, stamp.let_through) =
+                (workspace, unignored, let_through);
+        } else if let Ok(None) = PlanFile::open(&self.path) {
+            stamp.let_through = std::mem::take(&mut launch.coordinator.observations().let_through);
         }
         stamp.write(&self.path)
     }

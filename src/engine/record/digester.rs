@@ -69,6 +69,11 @@ impl<'a> Digester<'a> {
         self.of_state(schema, &with_default_keys(schema, state, state))
     }
 
+    /// Whether `entry` stands for such a key.
+    pub fn is_default_key(&self, entry: Option<&Tree>) -> bool {
+        entry == Some(&self.leaf(&ours()))
+    }
+
     /// `tree` without those keys.
     pub fn without_default_keys(&self, tree: Option<&Tree>) -> Option<Tree> {
         let Some(Tree::Attributes(attributes)) = tree else { return tree.cloned() };

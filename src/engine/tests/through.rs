@@ -25,15 +25,47 @@ fn an_edit_arrives_once_and_so_does_its_revert() {
 }
 
 #[test]
-fn one_that_a_failed_apply_left_in_doubt_is_sent_again() {
+fn one_whose_apply_failed_is_sent_again() {
     through("attributes = [size]", "
         unignore size
         apply size: 2
+        live size: 7
         fails size
-        late size: 9
         apply size: 4
         apply size: 4
         is size: 4
+    ");
+}
+
+#[test]
+fn a_record_in_doubt_lets_nothing_through_until_the_value_is_adopted() {
+    through("attributes = [size]", "
+        unignore size
+        apply size: 2
+        live size: 7
+        record unreadable
+        apply size: 2, enabled: true
+        apply size: 2, enabled: false
+        is size: 7
+        says trueplan adopt
+        ignore size
+        adopt size: 2, enabled: false
+        ignore
+        apply size: 4
+        is size: 4
+    ");
+}
+
+#[test]
+fn an_owners_value_for_a_default_tag_is_no_edit() {
+    through("attributes = [tags]", "
+        unignore tags
+        defaults tags: {team: a}
+        apply tags: {a: b}
+        live tags_all: {a: b, team: x}
+        apply tags: {a: b}, enabled: true
+        is tags_all: {a: b, team: x}
+        omits You have edited
     ");
 }
 

@@ -7,9 +7,11 @@ use serde::{Deserialize, Serialize};
 use crate::authoring::explanation::Explanation;
 use crate::authoring::policy_tests::Captured;
 use crate::authoring::suggest::Finding;
-use crate::engine::Record;
+use crate::engine::{Record, Salt};
 use crate::launch::catch_up::CatchUp;
+use crate::launch::unignore::LetThrough;
 use crate::report::name::Name;
+use crate::value::Position;
 
 #[derive(Serialize, Deserialize)]
 pub enum Note {
@@ -18,6 +20,8 @@ pub enum Note {
     Explanation(Explanation),
     Adoption(Adoption),
     CatchUp(CatchUp),
+    /// The places of one object to which a plan has let an edit through `ignore_changes`.
+    LetThrough(Salt, Vec<Position>),
     /// A rule for an inconsistent final plan, should the apply come to fail for that.
     Cure(String),
     /// It fails for another reason.
@@ -31,6 +35,7 @@ pub struct Observations {
     pub explanations: Vec<Explanation>,
     adoptions: Vec<Adoption>,
     pub catch_ups: Vec<CatchUp>,
+    pub let_through: LetThrough,
     pub cures: BTreeSet<String>,
     pub has_failed_apply: bool,
     /// The other way round: the records that `adopt` wants the proxies to store, by [`Adoption::key`].
@@ -61,6 +66,7 @@ impl Observations {
             Note::Explanation(it) => self.explanations.push(it),
             Note::Adoption(it) => self.adoptions.push(it),
             Note::CatchUp(it) => self.catch_ups.push(it),
+            Note::LetThrough(salt, places) => _ = self.let_through.insert(salt, places),
             Note::Cure(it) => _ = self.cures.insert(it),
             Note::ApplyFailed => self.has_failed_apply = true,
         }

@@ -6,12 +6,13 @@ mod data_folder;
 mod paths;
 mod survey;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Context, Result};
 
 use super::stamp::Stamp;
 use super::{Launch, Operation};
+use crate::engine::Salt;
 use crate::report::terminal::say;
 use crate::value::Position;
 pub use data_folder::restore_variable;
@@ -19,6 +20,9 @@ pub use survey::{Schemas, Survey};
 
 /// The unignored paths by resource type.
 pub type Unignored = BTreeMap<String, Vec<Position>>;
+
+/// The places to which a plan has let an edit through, by the salt of each object's record.
+pub type LetThrough = HashMap<Salt, Vec<Position>>;
 
 impl Launch {
     /// Has the commands of this run plan with the copies, and says where that cannot be.
@@ -30,7 +34,8 @@ impl Launch {
             // The plan holds the copies.
             Operation::ApplySaved(file) => {
                 let stamp = Stamp::read(&self.working_folder, &self.working_folder.path.join(file));
-                self.run.unignored = stamp.map(|it| it.unignored).unwrap_or_default();
+                (self.run.unignored, self.run.let_through) =
+                    stamp.map(|it| (it.unignored, it.let_through)).unwrap_or_default();
                 return self.run.save(self.folder());
             }
             _ if self.invocation.is_on("refresh-only") => return Ok(()),

@@ -24,12 +24,18 @@ const GO_THROUGH: &str = "Give the rule `through_ignore_changes = true`, or take
 const OVERRIDDEN: &str = "`through_ignore_changes` cannot act under plain overrides. Put `trueplan run --` in front of the command.";
 const NOT_THROUGH: &str = "`through_ignore_changes` delivers only a single value that is known in the plan, and only while the rule's \
                            `when` holds. `trueplan check` says if anything else keeps it from acting.";
+const UNDELIVERED: &str = "The record is in doubt of what was last applied here, so no edit gets through `ignore_changes`. Run \
+                           `trueplan adopt -- terraform` to record today's configuration. The next edit then arrives.";
 const HANDED: &str = "The live value differs from the configured one, and `ignore_changes` hides that. An apply records the \
                       configuration as applied, so the live value stays when `ignore_changes` is gone. If the configured \
                       value is an edit that should arrive, take the path out of `ignore_changes` first.";
 
-const IN_DOUBT: &str = "This object's configuration could not be told from another's where `ignore_changes` may act. \
-                        A run with -parallelism=1 tells them apart.";
+const NOT_YET: &str = "There is no record of what was last applied here, so no edit gets through `ignore_changes` yet. An apply \
+                       records the configuration as applied. If you have just edited this value, take that back, apply a saved \
+                       plan, and then edit it again.";
+
+const IN_DOUBT: &str = "Where `ignore_changes` may act, this object's configuration is not known before the apply, or could not \
+                        be told from another's. Plan again after the apply, or with -parallelism=1.";
 
 /// Warns for each rule that would go by a part of the written configuration which is not known.
 /// An update needs no warning, since its apply is given the configuration as written.
@@ -117,7 +123,13 @@ pub fn look_behind<'p>(planner: &mut Planner<'_, 'p, impl Provider>) {
         };
         let mut report = match stop.obstacle {
             Obstacle::Edit => Report::warning(stop.rule, format!("{SWALLOWED} {cure}")),
+            Obstacle::InferredEdit if stop.rule.goes_through() => {
+                Report::notice(stop.rule, NOT_YET)
+            }
             Obstacle::InferredEdit => Report::notice(stop.rule, HANDED),
+            Obstacle::Undelivered if stop.rule.goes_through() => {
+                Report::warning(stop.rule, UNDELIVERED)
+            }
             _ => continue,
         };
         let path: Vec<Step> = stop.place.iter().map(Step::from).collect();

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use super::excuses::Excuse;
-use super::object::{Field, Shape};
+use super::object::{Field, Shape, UNUSED};
 use super::places::{INHERITED, Place, Places, agree};
 
 /// One attribute in one apply.
@@ -69,6 +69,8 @@ pub struct Memory {
     /// An apply of this object has failed, bypassed trueplan or left an edit unrecorded, or its
     /// record was damaged.
     pub was_disturbed: bool,
+    /// The edits that `ignore_changes` has held back, even if their values have come to be live.
+    pub held_back: BTreeSet<Place>,
     /// The state as trueplan last returned it, and the places at which the provider had made it up.
     returned: Places,
     made_up: BTreeSet<Place>,
@@ -238,6 +240,12 @@ impl Memory {
         self.was_disturbed |=
             matches!(ending, Ending::Dropped | Ending::Failed) || is_overtaken || is_unrecorded;
         let applied = self.applied.clone();
+        if *ignored && is_news && self.record == Record::Real {
+            self.held_back.extend(applied.differences(written));
+            self.held_back.extend((outcome.shape == Shape::Scalar).then_some(Place::Value(UNUSED)));
+        } else if !*ignored && ending == Ending::Stored {
+            self.held_back.clear();
+        }
         self.note_arrivals(outcome, ending);
         // A stored state cannot show that a computed attribute has left the configuration since.
         if self.record != Record::Real && ending == Ending::Unstored && outcome.left_to_provider {

@@ -8,6 +8,7 @@ use super::object::{Attr, Field, Object, Shape};
 use super::oracle::Case;
 use super::places::{Place, Places};
 use super::plain::{Action, Resource};
+use super::policy::Rule;
 use super::tally::Tally;
 use super::world::World;
 
@@ -26,22 +27,32 @@ impl World {
         let plan = tally.accepted(refreshed.plan(&open, &mut provider))?;
         let case = Case::new(self, attr, outcomes);
         let (memory, written) = (case.memory, case.written);
-        // A record may have survived an apply without trueplan.
-        let has_record = memory.record == Record::Real || memory.was_disturbed;
+        // A record may have survived an apply without trueplan, or a change of the other rule.
+        let has_record = memory.record == Record::Real
+            || memory.was_disturbed
+            || self.policy.second != Rule::None;
         let acts = has_record && case.rules().any(|rule| rule.goes_through(self.kind, attr));
-        let is_edited =
-            |place: Place| !memory.applied.agrees(written, place) || memory.has_false_past(place);
+        let is_edited = |place: Place| {
+            !memory.applied.agrees(written, place)
+                || memory.has_false_past(place)
+                || memory.held_back.contains(&place)
+        };
         let told =
             || format!("it plans {:?}, and `ignore_changes` {:?}", plan.planned, ignoring.planned);
         let is_same = (plan.action, &plan.planned, plan.denied)
             == (ignoring.action, &ignoring.planned, ignoring.denied);
+        // The model does not count it as an edit to unset what is blank.
+        let is_unsure = memory.was_disturbed
+            || !memory.held_back.is_empty()
+            || (self.config[attr] == Field::Null && case.shape() == Shape::Scalar);
         let may_differ =
-            acts && (memory.was_disturbed || !memory.is_unedited(&outcomes[attr as usize].source));
+            acts && (is_unsure || !memory.is_unedited(&outcomes[attr as usize].source));
         tally.check(Property::OnlyEditsGoThrough, !may_differ, may_differ || is_same, told)?;
 
         let field = |object: &Option<Object>| object.as_ref().map(|it| it[attr].clone());
         if plan.action.max(ignoring.action) <= Action::Update && !plan.denied && !ignoring.denied {
-            let [ours, theirs] = [&plan, ignoring].map(|it| self.places(it.planned.as_ref(), attr));
+            let [ours, theirs] = [&plan, ignoring]
+                .map(|it| self.places(it.planned.as_ref(), self.kind.subject.mirror(attr)));
             let is_together = attr == Attr::Main && self.policy.is_together();
             let only_edits = is_together || ours.differences(&theirs).all(is_edited);
             tally.check(Property::OnlyEditsGoThrough, false, only_edits, told)?;

@@ -108,7 +108,7 @@ impl PolicyLayer {
         }
         let mut outcome = match unignored {
             [] => engine::plan(rules, &request, &mut asker).await,
-            _ => Box::pin(self.plan_unignored(rules, &mut request, unignored, &mut asker)).await,
+            _ => Box::pin(self.plan_unignored(rules, &mut request, unignored, &mut asker)).await?,
         };
         let exchange = asker.exchange(&outcome.question)?;
         let is_applied = |answer| Action::of(&rules.schema, &request.prior, answer) != Action::None;

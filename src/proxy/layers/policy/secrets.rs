@@ -23,6 +23,8 @@ impl PolicyLayer {
             for attribute in report.sources() {
                 if attribute.is_empty()
                     || self.may_be_sensitive(covered, addresses, &attribute).await
+                    // A live value stays sensitive after it has left the configuration.
+                    || self.locator.marked(addresses).await.is_some_and(|all| all.contains(&(*attribute).into()))
                     || (is_derived(&attribute) && !self.is_public(covered, addresses).await)
                 {
                     report.withhold();

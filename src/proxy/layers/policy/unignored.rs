@@ -7,6 +7,7 @@ use super::asker::Asker;
 use super::{Covered, PolicyLayer};
 use crate::engine::{self, Discard, MARKER, Outcome, Request, Rules};
 use crate::launch::Operation;
+use crate::launch::coordinator::Note;
 use crate::launch::once::{once_per_command, settled};
 use crate::value::{Position, Value};
 
@@ -47,22 +48,31 @@ impl PolicyLayer {
         request: &mut Request,
         unignored: &[Position],
         asker: &mut Asker<'_>,
-    ) -> Outcome<'static> {
-        let (folder, salt) =
-            (&self.parent.working_folder, request.history.record().map(|it| it.salt().clone()));
-        let name = format!("edits let through for {salt:?}");
+    ) -> Result<Outcome<'static>> {
+        let salt = request.history.record().map(|it| it.salt().clone()).unwrap_or_default();
+        let (folder, name) =
+            (&self.parent.working_folder, format!("edits let through for {salt:?}"));
         let shown: Option<Vec<Position>> = match &self.parent.operation {
             Operation::Apply => settled(folder, &name),
-            Operation::ApplySaved(file) => self.saved_choices(file).map(|all| {
-                salt.and_then(|salt| Some(all.get(&salt)?.let_through.clone())).unwrap_or_default()
-            }),
+            Operation::ApplySaved(file) => {
+                let saved =
+                    self.saved_choices(file).and_then(|all| Some(&all.get(&salt)?.let_through));
+                Some(saved.or(self.run.let_through.get(&salt)).cloned().unwrap_or_default())
+            }
             _ => None,
         };
         let outcome =
             engine::plan_unignored(rules, request, unignored, shown.as_deref(), asker).await;
-        if self.parent.operation == Operation::Apply && request.discard == Discard::Never {
-            _ = once_per_command(folder, &name, &outcome.pending.let_through);
+        let places = &outcome.pending.let_through;
+        match self.parent.operation {
+            Operation::Apply if request.discard == Discard::Never => {
+                _ = once_per_command(folder, &name, places)?
+            }
+            Operation::Plan if !places.is_empty() => {
+                self.run.observe(Note::LetThrough(salt, places.clone()))?
+            }
+            _ => {}
         }
-        outcome
+        Ok(outcome)
     }
 }

@@ -4,7 +4,7 @@ use super::arrangement::Order;
 use super::{Keeper, Setter};
 use crate::engine::conditions::failed;
 use crate::engine::proposal::Reach;
-use crate::engine::record::{Basis, Past, PastEntry, Tree};
+use crate::engine::record::{Past, PastEntry, Tree};
 use crate::engine::report::Report;
 use crate::engine::truth::Truth;
 use crate::engine::walk::branch::Branch;
@@ -92,13 +92,7 @@ impl<'p> Keeper<'_, '_, 'p> {
                 }
                 (false, true) if by_index.may_hold() && setter != Setter::Configuration => {}
                 (false, true) if decides && named && !child.nameless => {
-                    let is_added = self.is_added(site, child, its_past, setter);
-                    let was_written =
-                        its_past.basis == Basis::Applied && its_past.applied.is_some();
-                    if is_added == Truth::No && was_written && setter == Setter::Configuration {
-                        self.note_edit(child, its_past);
-                    }
-                    moves.push((branch, is_added))
+                    moves.push((branch, self.is_added(site, child, its_past, setter)))
                 }
                 (false, true) if decides && named => {
                     self.warn(child, Report::warning(self.path.rule, UNTOLD))

@@ -288,6 +288,12 @@ impl<'p> Keeper<'_, '_, 'p> {
     fn note_edit(&mut self, site: &Site<'_>, past: &Past<'_>) {
         let obstacle = match past.basis {
             _ if site.is_left_to_provider() && !past.was_set() => Obstacle::DerivedEdit,
+            Basis::Applied if past.was_undelivered() => Obstacle::Undelivered,
+            Basis::Applied
+                if site.config.value.is_null() && self.digester.is_default_key(past.applied) =>
+            {
+                Obstacle::DerivedEdit
+            }
             Basis::Applied => Obstacle::Edit,
             Basis::Inferred | Basis::Imported => Obstacle::InferredEdit,
             Basis::Missing => return,
