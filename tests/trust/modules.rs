@@ -70,6 +70,7 @@ fn an_edit_arrives_and_the_owner_has_the_value_before_and_after() {
         );
         assert!(lab.logged().iter().any(|it| it.starts_with("capacity let_through size")));
         assert_eq!(files(), before);
+        assert!(lab.cloud.calls("launch").iter().all(|it| it["data_dir"].is_null()));
 
         lab.drift("a", json!({ "size": 9 }));
         for route in [lab.proxied(), lab.direct()] {
@@ -175,6 +176,32 @@ fn where_it_cannot_act_a_plan_check_and_doctor_say_why() {
     lab.proxied().plan_with(&["-replace=test_thing.root"]).output.omits(CANNOT);
     lab.proxied().apply_saved().says("data=.");
     assert_eq!(lab.live("size", ["a"]), [4]);
+}
+
+#[test]
+fn a_type_without_an_id_is_left_as_it_is() {
+    let lab = Lab::new(Cli::Terraform, &[KUBERNETES]);
+    let rule = rule_on(
+        "kubernetes_manifest",
+        "own wait",
+        "attributes = [field_manager[0].name]; through_ignore_changes = true",
+    );
+    let block = format!(
+        r#"resource "kubernetes_manifest" "m" {{ manifest = {{}}; {} }}"#,
+        ignoring("[field_manager]")
+    );
+    lab.policy(&rule)
+        .write("m/main.tf", expand(&block))
+        .write("main.tf", expand(r#"module "m" { source = "./m" }"#));
+    lab.init().trueplan(&["check"]).ok().says(CANNOT).says("no provider gives it an `id`");
+}
+
+#[test]
+fn opentofu_reads_its_own_files() {
+    let lab = Lab::sdk(&through());
+    let text = scaled(&lab).read("a/main.tf");
+    lab.write("a/main.tofu", &text).write("a/main.tf", text.replace("[size, tags]", "[]"));
+    lab.var("size", 4).proxied().plan().assert_known(&EDIT);
 }
 
 #[test]
