@@ -39,8 +39,10 @@ fn entries(shape: Shape, most: usize) -> Vec<Entry> {
     let with_key = |key| VALUES[..values].chars().map(move |value| shape.entry(key, value));
     let entries = KEYS[..keys].chars().flat_map(with_key);
     match shape {
+        // The first block has any of two members, and the others one or none.
         Shape::NestedList => {
-            entries.flat_map(|it| ('0'..'4').map(move |port| Entry { port, ..it })).collect()
+            let members = |it: Entry| '0'..if it.key == 'a' { '4' } else { '2' };
+            entries.flat_map(|it| members(it).map(move |port| Entry { port, ..it })).collect()
         }
         _ => entries.collect(),
     }

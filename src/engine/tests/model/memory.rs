@@ -61,6 +61,8 @@ pub struct Memory {
     /// Places whose live value was last set from outside.
     pub moved: BTreeSet<Place>,
     pub record: Record,
+    /// It was real once. The engine may still have that, as after a change of the rule and back.
+    pub had_record: bool,
     /// What a broken assumption passes off as applied at a place, until an apply through trueplan
     /// delivers that place and records it.
     false_pasts: BTreeSet<(Place, String, Excuse)>,
@@ -240,7 +242,7 @@ impl Memory {
         self.was_disturbed |=
             matches!(ending, Ending::Dropped | Ending::Failed) || is_overtaken || is_unrecorded;
         let applied = self.applied.clone();
-        if *ignored && is_news && self.record == Record::Real {
+        if *ignored && is_news && self.had_record {
             self.held_back.extend(applied.differences(written));
             self.held_back.extend((outcome.shape == Shape::Scalar).then_some(Place::Value(UNUSED)));
         } else if !*ignored && ending == Ending::Stored {
@@ -268,7 +270,7 @@ impl Memory {
         let is_recorded = ending == Ending::Stored && records;
         if is_recorded {
             self.false_pasts.retain(|(at, ..)| self.applied.at(*at) != written.at(*at));
-            self.record = Record::Real;
+            (self.record, self.had_record) = (Record::Real, true);
         } else if ending == Ending::Stored && self.record != Record::Unreadable {
             self.record = Record::Absent;
         }
@@ -279,6 +281,7 @@ impl Memory {
     pub fn note_adoption(&mut self, outcome: &Outcome, records: bool) {
         self.record = if records { Record::Real } else { Record::Absent };
         if records {
+            self.had_record = true;
             self.moved.extend(outcome.built.differences(&outcome.after));
             (self.applied, self.settled) = (outcome.written.clone(), Some(outcome.source.clone()));
             self.false_pasts.clear();

@@ -8,7 +8,6 @@ use super::object::{Attr, Field, Object, Shape};
 use super::oracle::Case;
 use super::places::{Place, Places};
 use super::plain::{Action, Resource};
-use super::policy::Rule;
 use super::tally::Tally;
 use super::world::World;
 
@@ -27,11 +26,8 @@ impl World {
         let plan = tally.accepted(refreshed.plan(&open, &mut provider))?;
         let case = Case::new(self, attr, outcomes);
         let (memory, written) = (case.memory, case.written);
-        // A record may have survived an apply without trueplan, or a change of the other rule.
-        let has_record = memory.record == Record::Real
-            || memory.was_disturbed
-            || self.policy.second != Rule::None;
-        let acts = has_record && case.rules().any(|rule| rule.goes_through(self.kind, attr));
+        let acts = (memory.had_record || memory.was_disturbed)
+            && case.rules().any(|rule| rule.goes_through(self.kind, attr));
         let is_edited = |place: Place| {
             !memory.applied.agrees(written, place)
                 || memory.has_false_past(place)
@@ -58,6 +54,7 @@ impl World {
             tally.check(Property::OnlyEditsGoThrough, false, only_edits, told)?;
 
             let is_due = acts
+                && memory.record == Record::Real
                 && case.shape() == Shape::Scalar
                 && !memory.was_disturbed
                 && open.config == resolved.config
