@@ -5,6 +5,7 @@ pub mod clock;
 pub mod environment;
 pub mod files;
 pub mod links;
+pub mod memory;
 pub mod own_folder;
 pub mod parent;
 pub mod signals;

@@ -64,6 +64,9 @@ pub fn find(view: View, at: &Difference, naming: &Naming) -> Option<Sketch> {
         };
         (sketch.form.kind, sketch.form.is_local, sketch.form.settings, sketch.kept) =
             (Kind::Elements(name, side), true, Vec::new(), kept);
+        if side == Side::Configured {
+            sketch.form.confidence.hold_back("No plan would show your own edit of those elements.");
+        }
         return Some(sketch);
     }
     let is_volatile = at.place.words().last().is_some_and(|name| VOLATILE.is_in(name));

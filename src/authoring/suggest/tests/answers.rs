@@ -81,6 +81,10 @@ fn each_gets_the_narrowest_rule_and_none_without_the_users_word() {
         applied(json!({"env": named(&["A", "HOST_ID"])}), json!({"env": named(&["A"])})),
         [r#"Unproven equivalent env by env[*].name keeps "HOST_ID""#]
     );
+    assert_eq!(
+        applied(json!({"env": named(&["A"])}), json!({"env": named(&["A", "HOST_ID"])})),
+        [r#"HeldBack equivalent env by env[*].name keeps "HOST_ID""#]
+    );
 }
 
 #[test]

@@ -23,6 +23,7 @@ use tokio::sync::OnceCell;
 use crate::engine::{Ignorable, Predecessor, Salt, Validated};
 use crate::launch::catch_up::Waiting;
 use crate::launch::{Run, Task};
+use crate::os::memory;
 use crate::plugin::Method;
 use crate::plugin::grpc::{Call, Reply};
 use crate::plugin::messages::{Diagnostic, Encoded, ObjectRequest, decode, is_too_deep};
@@ -41,6 +42,8 @@ use record_only::SavedChoices;
 use tainted::Tainted;
 
 const MINIMAL_REFRESH: &str = "minimal-refresh";
+/// From this size of a call on, memory counts for more than time.
+const LARGE_BYTES: usize = 1 << 20;
 
 /// What tells the objects of one type their configuration as written.
 #[derive(Default)]
@@ -138,6 +141,9 @@ impl PolicyLayer {
         }
         if covered.is_none() && self.run.unignored.is_empty() && !may_hold_share(&call.message()?) {
             return next.send(call).await;
+        }
+        if call.message()?.len() > LARGE_BYTES {
+            memory::free_promptly();
         }
         // Only a dynamic value can be too deep, and none of these calls changes anything.
         let may_repeat = |it: &&Covered| call.method != Method::Apply && it.rules.ty.has_dynamic();
