@@ -82,8 +82,8 @@ fn each_gets_the_narrowest_rule_and_none_without_the_users_word() {
         [r#"Unproven equivalent env by env[*].name keeps "HOST_ID""#]
     );
     assert_eq!(
-        applied(json!({"env": named(&["A"])}), json!({"env": named(&["A", "HOST_ID"])})),
-        [r#"HeldBack equivalent env by env[*].name keeps "HOST_ID""#]
+        applied(json!({"step": named(&["A"])}), json!({"step": named(&["A", "B"])})),
+        [r#"HeldBack equivalent step by step[*].name keeps "B""#]
     );
 }
 
