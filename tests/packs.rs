@@ -264,7 +264,7 @@ fn assert_fits(pack: &str, version: u32, provider: Provider, lacking: &[&str]) {
 fn packs_fit_the_schemas_of_the_real_providers() {
     assert_fits("aws", 1, AWS3, &["desired_capacity_type", "configuration_values"]);
     assert_fits("aws", 2, AWS3, &["desired_capacity_type", "track_latest"]);
-    assert_fits("aws", 3, AWS3, &[]);
+    assert_fits("aws", 3, AWS3, &["desired_capacity_type"]);
     assert_fits("azurerm", 1, AZURERM, &[]);
     assert_fits("google", 1, GOOGLE, &["update_strategy"]);
     assert_fits("google", 2, GOOGLE, &[]);
