@@ -6,7 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use smol_str::ToSmolStr;
 
 use super::units::{
-    Cut, Index, Row, Unit, Zeros, attributes, indexes, rows, same_order, stay_in_order,
+    Cut, Index, Row, Unit, Zeros, attributes, deleted_keys, indexes, rows, same_order,
+    stay_in_order,
 };
 use super::{Digester, Tree};
 use crate::policy::Kind;
@@ -198,19 +199,25 @@ impl Advance {
     fn by_index(&self, trees: Trees<'_>) -> Option<Tree> {
         let [written, base, actual] =
             [trees.written, trees.base, trees.actual].map(|tree| Tree::entries(tree).len());
-        let is_renamed = |[written, base]: Unit<'_, 2>| {
-            written.and_then(Tree::name).zip(base.and_then(Tree::name)).is_some_and(|(a, b)| a != b)
+        let is_renamed = |other| {
+            indexes([trees.written, other], written).any(|unit| {
+                matches!(unit.map(|tree| tree?.name()), [Some(ours), Some(its)] if ours != its)
+            })
         };
-        let is_reshaped = written != 0
-            && (written != base || indexes([trees.written, trees.base], written).any(is_renamed));
-        if is_reshaped && (written != actual || self.evidence != Evidence::Success) {
+        let is_reshaped = written != 0 && (written != base || is_renamed(trees.base));
+        let has_landed =
+            self.evidence == Evidence::Success && written == actual && !is_renamed(trees.actual);
+        if is_reshaped && !has_landed {
             return self.whole(trees);
         }
         let length = if written == 0 { base.max(actual) } else { written };
-        let all = Vec::from_iter(
-            indexes(trees.unit(), length)
-                .map(|unit| self.of(unit.map(|tree| tree.filter(|tree| !tree.is_mark())).into())),
-        );
+        let element = |unit: Unit<'_, 7>| {
+            let trees = Trees::from(unit.map(|tree| tree.filter(|tree| !tree.is_mark())));
+            // One in which nothing is written has no name, but what has yet to be deleted keeps its own.
+            let name = trees.base.and_then(Tree::name).filter(|_| trees.written.is_none());
+            Some(self.of(trees)?.named(name.cloned()))
+        };
+        let all = Vec::from_iter(indexes(trees.unit(), length).map(element));
         let entry = |(index, tree): (usize, Option<Tree>)| {
             let mark = || trees.written?.entry(Some(index)).filter(|it| it.is_mark()).cloned();
             (index.to_smolstr(), tree.or_else(mark).unwrap_or_else(Tree::bare))
@@ -303,11 +310,7 @@ impl Advance {
                 }
             }
             (_, None) => None,
-            (Some(base), Some(live))
-                if all.needs_no_change && base.is_empty() && live.is_empty() =>
-            {
-                None
-            }
+            (Some(_), Some(live)) if all.needs_no_change && live.is_empty() => None,
             // What is in it may have gone, and `own` may have kept it for what an owner put there.
             (Some(_), Some(_)) if Cut::of(&[base, actual]) == Cut::Entries => {
                 self.of(trees).or_else(|| planned.is_none().then(Tree::hollow))
@@ -330,6 +333,12 @@ impl Advance {
             // It may be the provider's spelling of a new one, and so have had that one's values.
             (Some(_), Some(_))
                 if all.lacks_new && !is_keyless && !self.zeros.shows(actual, base) =>
+            {
+                ours()
+            }
+            // The entry is still there, but what was written in it is not.
+            (Some(_), Some(_))
+                if !self.reveals && self.zeros.is_zero(actual) && !self.zeros.is_zero(base) =>
             {
                 ours()
             }
@@ -369,12 +378,16 @@ impl Advance {
         let is_proven = !is_edited || (shows && !is_in_doubt) || is_handed_over;
         // An entry that was live before it was written has yet to get its place.
         let is_sent = !agree(&|[.., before, planned, _, _]| (before, planned));
-        let is_unplaced =
-            !shows && (self.evidence != Evidence::Success || is_sent || self.is_sent(trees));
+        let is_dropped = || self.is_sent(trees) && !self.zeros.shows(trees.actual, trees.planned);
+        let is_unplaced = !shows && (self.evidence != Evidence::Success || is_sent || is_dropped());
+        let deleted = deleted_keys(
+            rows.iter().map(|&Row { key, at: [written, base, ..], .. }| (key, written, base)),
+        );
         for (row, tree) in next.iter_mut().filter(|(row, _)| !row.key.is_empty()) {
             let Trees { written, base, before, .. } = row.unit.into();
             let was_live = before.is_some() || self.evidence != Evidence::Success;
-            let is_taken_over = written.is_some() && was_live && base.is_none_or(Tree::is_unknown);
+            let had_no_place = base.is_none_or(Tree::is_unknown) || deleted.contains(row.key);
+            let is_taken_over = written.is_some() && was_live && had_no_place;
             if (is_edited && is_in_doubt) || (is_unplaced && is_taken_over) {
                 *tree = Tree::unknown().clone();
             }

@@ -1,14 +1,12 @@
 //! Cutting a value down to one path, and replacing what is left by digests.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use aws_lc_rs::digest;
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use smol_str::ToSmolStr;
 
 use super::default_keys::{ours, with_default_keys};
-use super::tree::ELEMENT_NAME;
 use super::{OwnedPath, Salt, Token, Tree};
 use crate::engine::walk::branch::Branch;
 use crate::engine::walk::pairing::{Keying, NAME};
@@ -207,7 +205,6 @@ impl<'a> Digester<'a> {
                         Extent::Whole | Extent::Named(Progress { inside: true, .. })
                     );
                     let is_there = self.is_there(child);
-                    let mut tree = self.tree(child, extent);
                     let is_named = matches!(extent, Extent::Named(_))
                         && by_index
                         && !is_marked
@@ -217,16 +214,7 @@ impl<'a> Digester<'a> {
                         Value::Unknown(..) => Some(Tree::unknown().clone()),
                         _ => self.name(child.config.value),
                     };
-                    match (&mut tree, name) {
-                        (Some(Tree::Attributes(all)), Some(name)) => {
-                            _ = Arc::make_mut(all).insert(ELEMENT_NAME.into(), name)
-                        }
-                        (Some(Tree::Entries(all)), Some(name)) => {
-                            *all =
-                                all.iter().cloned().chain([(ELEMENT_NAME.into(), name)]).collect()
-                        }
-                        _ => {}
-                    }
+                    let tree = self.tree(child, extent).map(|tree| tree.named(name));
                     let is_hollow = self.is_exact && !by_index && child.config.value.is_container();
                     let mark = if is_marked && is_there {
                         Some(self.mark(child.config.value))

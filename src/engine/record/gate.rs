@@ -3,12 +3,14 @@
 //!
 //! The gate knows nothing of how a proposal came about. It sees only the value before and after.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use smol_str::format_smolstr;
 
 use super::tree::ELEMENT_NAME;
-use super::units::{Cut, Row, Unit, Zeros, attributes, indexes, rows, same_order, stay_in_order};
+use super::units::{
+    Cut, Row, Unit, Zeros, attributes, deleted_keys, indexes, rows, same_order, stay_in_order,
+};
 use super::{Basis, Digester, Token, Tree};
 
 /// The value before and after a rewrite, the ledger, the live value, and the provider's plan.
@@ -48,10 +50,24 @@ impl Gate {
                 if ours != theirs && ours != 0 && theirs != 0 {
                     return self.is_unedited(unit);
                 }
-                indexes(unit, ours.max(theirs))
-                    .all(|unit| self.admits(unit.map(|tree| tree.filter(|tree| !tree.is_mark()))))
+                self.by_index(unit, ours.max(theirs))
             }
         }
+    }
+
+    /// An edited element that is no longer live at its index may be live at another. So none may
+    /// become what that one was.
+    fn by_index(&self, unit @ [_, _, base, ..]: Rewrite<'_>, length: usize) -> bool {
+        let each = |length| {
+            indexes(unit, length).map(|unit| unit.map(|tree| tree.filter(|tree| !tree.is_mark())))
+        };
+        let gone = each(Tree::entries(base).len()).filter_map(|[before, _, base, live, _]| {
+            base.filter(|_| self.is_real() && before != base && live != base)
+        });
+        let gone = BTreeSet::from_iter(gone);
+        each(length).all(|unit @ [before, after, ..]| {
+            self.admits(unit) && (before == after || after.is_none_or(|it| !gone.contains(it)))
+        })
     }
 
     fn is_real(&self) -> bool {
@@ -87,11 +103,19 @@ impl Gate {
 
     /// Whether the written entries that stay are still in their order, or that order is unedited.
     fn keeps_order(&self, rows: &[&Row<'_, 5>]) -> bool {
-        let is_new = |row: &&Row<'_, 5>| matches!(row.unit, [Some(_), Some(_), base, Some(_), _] if base.is_none_or(Tree::is_unknown));
+        let ledger =
+            rows.iter().map(|&&Row { key, at: [before, _, base, ..], .. }| (key, before, base));
+        let deleted = deleted_keys(ledger.clone());
+        let had_no_place = |row: &&Row<'_, 5>| match row.unit {
+            [Some(_), Some(_), base, Some(_), _] => {
+                base.is_none_or(Tree::is_unknown) || deleted.contains(row.key)
+            }
+            _ => false,
+        };
         stay_in_order(
             rows.iter().map(|&&Row { key, at: [before, after, ..], .. }| (key, before, after)),
-        ) || (same_order(rows.iter().map(|&&Row { at: [before, _, base, ..], .. }| (before, base)))
-            && !rows.iter().any(is_new))
+        ) || (same_order(ledger.map(|(_, before, base)| (before, base)))
+            && !rows.iter().any(had_no_place))
     }
 
     /// Of objects that only their content identifies, an edited one must live on in another, and

@@ -7,6 +7,7 @@ mod delivery;
 mod digester;
 mod entry;
 mod gate;
+mod moves;
 mod older;
 mod past;
 mod path;
@@ -216,6 +217,10 @@ impl Record {
             }
             entry.claimed |= !entry.attempts.is_empty();
             entry.settle(&digester, Evidence::None, None);
+            let trees = [&mut entry.applied, &mut entry.planned].into_iter().flatten();
+            for tree in trees.filter(|it| it.has_names() && !old.is_of_earlier_release()) {
+                digester.of_state(schema, prior).iter().for_each(|live| tree.follow(live));
+            }
             (name, entry)
         };
         let paths = OwnedPath::recorded(rules).map(entry).collect();

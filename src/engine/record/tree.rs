@@ -128,6 +128,21 @@ impl Tree {
         }
     }
 
+    /// This element with `name` as its [name](Self::name), if there is one.
+    pub fn named(mut self, name: Option<Self>) -> Self {
+        match (&mut self, name) {
+            (Self::Attributes(all), Some(name)) => {
+                Arc::make_mut(all).insert(ELEMENT_NAME.into(), name);
+            }
+            (Self::Entries(all), Some(name)) => {
+                let others = all.iter().filter(|it| it.0 != ELEMENT_NAME).cloned();
+                *all = others.chain([(ELEMENT_NAME.into(), name)]).collect();
+            }
+            _ => {}
+        }
+        self
+    }
+
     /// An entry that is there, with nothing to say about its value.
     pub fn bare() -> Self {
         Self::Leaf(Token::default())
@@ -181,7 +196,7 @@ impl Tree {
         1 + self.parts().map(Self::size).sum::<usize>()
     }
 
-    fn parts(&self) -> impl Iterator<Item = &Self> {
+    pub(super) fn parts(&self) -> impl Iterator<Item = &Self> {
         let attributes = match self {
             Self::Attributes(all) => Some(all.values()),
             _ => None,

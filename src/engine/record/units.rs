@@ -1,7 +1,7 @@
 //! The units of a value: a leaf, a key, a member, an identified element, an order. Several trees of
 //! one path are cut into them side by side.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::{Digester, Tree};
 use crate::value::{Number, Text, Value};
@@ -146,6 +146,17 @@ pub fn stay_in_order<'t>(
             .all(|key| !key.is_empty() && second.any(|it| it == key))
 }
 
+/// The keys that are written less often than the ledger has them, given each entry's indexes in both.
+/// Nothing tells which of equal entries was deleted, and so where those that are left once stood.
+pub fn deleted_keys<'t>(
+    entries: impl Iterator<Item = (&'t str, Option<Index>, Option<Index>)>,
+) -> HashSet<&'t str> {
+    entries
+        .filter(|(_, written, base)| written.is_none() && base.is_some())
+        .map(|it| it.0)
+        .collect()
+}
+
 /// The leaves that the legacy SDK does not tell from null.
 pub struct Zeros([Tree; 3]);
 
@@ -221,7 +232,7 @@ impl Zeros {
         }
     }
 
-    fn is_zero(&self, tree: Option<&Tree>) -> bool {
+    pub fn is_zero(&self, tree: Option<&Tree>) -> bool {
         tree.is_none_or(|tree| tree.is_mark() || self.0.contains(tree))
     }
 }

@@ -386,3 +386,50 @@ fn a_zero_that_a_failed_apply_did_not_unset_is_still_configured() {
         is enabled: null
     ");
 }
+
+#[test]
+fn a_kept_order_leaves_no_doubt_about_a_value_that_has_landed() {
+    tell("elements = [rule]; attributes = [rule[*].port]; match_by = [rule[*].name]", "
+        apply rule: [{name: a, port: 1}, {name: b, port: 1}]
+        live rule: [{name: b, port: 1}, {name: a, port: 2}]
+        drops rule
+        apply rule: [{name: c, port: 1}]
+        apply rule: [{name: a, port: 1}, {name: b, port: 1}]
+        plan rule: [{name: a, port: 1}, {name: b, port: 1}]
+        omits record-only
+    ");
+}
+
+#[test]
+fn deleting_one_of_two_equal_members_does_not_hand_the_order_to_the_owner() {
+    tell("attributes = [hosts]", "
+        apply hosts: [a, b, a]
+        live hosts: [b, a, b]
+        apply hosts: [a, b, c]
+        is hosts: [a, b, c]
+    ");
+}
+
+#[test]
+fn nor_does_it_once_an_apply_has_dropped_it() {
+    tell("elements = [hosts]", "
+        apply hosts: [a, b, a]
+        live hosts: [b, a]
+        drops hosts
+        apply hosts: [a, b]
+        apply hosts: [a, b]
+        is hosts: [a, b]
+    ");
+}
+
+#[test]
+fn a_list_returns_to_a_document_in_which_its_deletion_left_an_empty_one() {
+    tell("decode = { yaml = [tags.doc] }; attributes = [tags.doc.spec]", r#"
+        apply tags: {doc: "{v: 1, spec: [a]}"}
+        live tags_all: {doc: "{v: 1, spec: []}"}
+        returns tags: {doc: "{v: 1, spec: []}"}, tags_all: {doc: "{v: 1, spec: []}"}
+        apply tags: {doc: "{v: 1}"}
+        apply tags: {doc: "{v: 1, spec: [a]}"}
+        is tags_all: {doc: "{v: 1, spec: [a]}"}
+    "#);
+}

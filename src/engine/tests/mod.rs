@@ -20,6 +20,8 @@ mod ledger;
 #[rustfmt::skip]
 mod owners;
 mod model;
+#[rustfmt::skip]
+mod moves;
 mod properties;
 #[rustfmt::skip]
 mod reach;

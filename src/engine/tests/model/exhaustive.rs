@@ -51,6 +51,7 @@ fn entries(shape: Shape, most: usize) -> Vec<Entry> {
 /// Every value of `shape` with at most `most` entries.
 fn values(shape: Shape, most: usize) -> Vec<Field> {
     let fits = |list: &[Entry], new: &Entry| match shape {
+        Shape::Scalar => list.is_empty(),
         Shape::List => true,
         _ if shape.is_ordered() => list.iter().all(|it| it.key != new.key),
         _ => list.iter().all(|it| it.key < new.key),
@@ -150,7 +151,18 @@ impl Search {
     }
 }
 
-fn exhaust(subject: Subject, document: Option<Format>, rules: &[Rule], most: usize) {
+/// A subject, the format of the document that holds it, and the rules to try on it.
+type Scope<'a> = (Subject, Option<Format>, &'a [Rule]);
+
+/// A long run adds the `wider` scopes, with the usual number of entries.
+fn exhaust(scope: Scope<'_>, wider: &[Scope<'_>]) {
+    let wider = wider.iter().filter(|_| is_long_run()).map(|it| failures(*it, USUAL_ENTRIES));
+    let stories = failures(scope, most_entries()) + &String::from_iter(wider);
+    assert!(stories.is_empty(), "\n{stories}");
+}
+
+/// For each rule, the first history that fails.
+fn failures((subject, document, rules): Scope<'_>, most: usize) -> String {
     let kind =
         Kind { subject, document, legacy: true, sends_all: true, immutable: false, habit: None };
     let values = values(subject.shape(Attr::Main), most);
@@ -169,52 +181,46 @@ fn exhaust(subject: Subject, document: Option<Format>, rules: &[Rule], most: usi
         assert_eq!(tally.excused(), 0, "no history here has an excuse");
         assert!(kept > 0, "{main:?} keeps nothing");
     }
-    assert!(stories.is_empty(), "\n{stories}");
+    stories
 }
+
+const BOTH: &[Rule] = &[Rule::Whole, Rule::Elements];
 
 #[test]
 fn of_a_string() {
-    exhaust(Subject::Image, None, &[Rule::Whole], 1);
+    exhaust((Subject::Image, None, &[Rule::Whole]), &[]);
 }
 
 #[test]
 fn of_a_map() {
-    exhaust(Subject::Labels, None, &[Rule::Whole, Rule::Elements], most_entries());
+    exhaust((Subject::Labels, None, BOTH), &[(Subject::Tags, None, BOTH)]);
 }
 
 #[test]
-fn of_a_map_in_a_document() {
-    exhaust(Subject::Labels, Some(Format::Json), &[Rule::Whole], most_entries());
+fn of_a_document() {
+    let list = (Subject::Args, Some(Format::Yaml), BOTH);
+    exhaust((Subject::Labels, Some(Format::Json), &[Rule::Whole]), &[list]);
 }
 
 #[test]
 fn of_a_list() {
-    exhaust(Subject::Args, None, &[Rule::Whole, Rule::Elements], most_entries());
+    exhaust((Subject::Args, None, BOTH), &[]);
 }
 
 #[test]
 fn of_a_set() {
-    exhaust(Subject::Hosts, None, &[Rule::Whole, Rule::Elements], most_entries());
+    let rules = [Rule::Whole, Rule::Members, Rule::MembersByPosition];
+    exhaust((Subject::Hosts, None, BOTH), &[(Subject::Pods, None, &rules)]);
 }
 
 #[test]
 fn of_a_list_of_blocks() {
     let rules = [Rule::Whole, Rule::ElementsAndValues, Rule::ValuesByPosition];
-    exhaust(Subject::Containers, None, &rules, most_entries());
+    exhaust((Subject::Containers, None, &rules), &[]);
 }
 
 #[test]
 fn of_a_set_of_blocks() {
-    exhaust(Subject::Ingress, None, &[Rule::ElementsAndValues], most_entries());
-}
-
-#[test]
-fn of_the_rest_in_a_long_run() {
-    if is_long_run() {
-        let rules = [Rule::Whole, Rule::Members, Rule::MembersByPosition];
-        exhaust(Subject::Pods, None, &rules, USUAL_ENTRIES);
-        exhaust(Subject::Tags, None, &[Rule::Whole, Rule::Elements], USUAL_ENTRIES);
-        exhaust(Subject::Ingress, None, &[Rule::Whole], USUAL_ENTRIES);
-        exhaust(Subject::Args, Some(Format::Yaml), &[Rule::Whole, Rule::Elements], USUAL_ENTRIES);
-    }
+    let whole = (Subject::Ingress, None, &[Rule::Whole][..]);
+    exhaust((Subject::Ingress, None, &[Rule::ElementsAndValues]), &[whole]);
 }

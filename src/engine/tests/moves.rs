@@ -1,0 +1,81 @@
+//! Elements of a list without `match_by` that the owner has moved, and the configuration after it.
+
+use super::story::{tell, tell_of};
+
+const PORTS: &str = "attributes = [rule[*].port]";
+
+#[test]
+fn a_deletion_arrives_in_an_element_that_has_moved() {
+    tell(PORTS, "
+        apply rule: [{name: a, port: 1}]
+        live rule: [{name: b}, {name: a, port: 1}]
+        apply rule: [{name: b}, {name: a}]
+        is rule: [{name: b}, {name: a}]
+    ");
+}
+
+#[test]
+fn it_arrives_after_an_apply_has_dropped_it() {
+    tell(PORTS, "
+        apply rule: [{name: a, port: 1}]
+        live rule: [{name: b}, {name: a, port: 1}]
+        drops rule
+        apply rule: [{name: b}, {name: a}]
+        apply rule: [{name: b}, {name: a}]
+        is rule: [{name: b}, {name: a}]
+    ");
+}
+
+#[test]
+fn a_dropped_deletion_arrives_although_the_element_moves_afterwards() {
+    tell(PORTS, "
+        apply rule: [{name: a, port: 1}]
+        drops rule
+        apply rule: [{name: a}]
+        live rule: [{name: b}, {name: a, port: 1}]
+        apply rule: [{name: b}, {name: a}]
+        is rule: [{name: b}, {name: a}]
+    ");
+}
+
+#[test]
+fn an_owners_value_stays_in_an_element_that_has_moved() {
+    tell(PORTS, "
+        apply rule: [{name: a, port: 1}, {name: b, port: 2}]
+        live rule: [{name: b, port: 2}, {name: a, port: 7}]
+        plan rule: [{name: b, port: 2}, {name: a, port: 1}]
+        says None
+        apply rule: [{name: b, port: 2}, {name: a, port: 2}]
+        is rule: [{name: b, port: 2}, {name: a, port: 2}]
+    ");
+}
+
+#[test]
+fn an_element_without_a_name_does_not_keep_what_an_edit_took_from_another_index() {
+    tell(PORTS, "
+        apply rule: [{weight: 1, port: 2}, {weight: 2, port: 4}]
+        live rule: [{weight: 2, port: 4}, {weight: 1, port: 2}]
+        apply rule: [{weight: 2, port: 4}, {weight: 1, port: 4}]
+        is rule: [{weight: 2, port: 4}, {weight: 1, port: 4}]
+    ");
+}
+
+#[test]
+fn an_edit_of_one_element_without_a_name_leaves_the_next_to_its_owner() {
+    tell(PORTS, "
+        apply rule: [{weight: 1, port: 2}, {weight: 2, port: 4}]
+        live rule: [{weight: 1, port: 8}, {weight: 2, port: 8}]
+        apply rule: [{weight: 1, port: 16}, {weight: 2, port: 4}]
+        is rule: [{weight: 1, port: 16}, {weight: 2, port: 8}]
+    ");
+}
+
+#[test]
+fn a_removal_goes_with_the_element_and_spares_its_neighbour() {
+    tell_of("reveal", "attributes = [rule[*].weight]; on_removal = 0", "
+        apply rule: [{name: a, weight: 1}]
+        live rule: [{name: b, weight: 5}, {name: a, weight: 1}]
+        apply rule: [{name: b}, {name: a}]
+        is rule: [{name: b, weight: 5}, {name: a, weight: 0}]
+    ");
+}
