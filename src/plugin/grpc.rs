@@ -22,6 +22,8 @@ const PREFIX: usize = 5;
 const MAX_MESSAGE: usize = 256 << 20;
 /// Up to this size a message is copied behind its prefix, so that both leave in one frame.
 const COPY_LIMIT: usize = 64 << 10;
+/// From this size of a call on, memory counts for more than time.
+const LARGE: usize = 2 << 20;
 /// HTTP/2's flow-control window for one call, large enough that a schema never waits for credit.
 pub const WINDOW: u32 = 16 << 20;
 
@@ -163,6 +165,10 @@ impl Call {
         self.body.message().ok_or_else(|| {
             anyhow::anyhow!("the request of {} is not one uncompressed message", self.name())
         })
+    }
+
+    pub fn is_large(&self) -> bool {
+        self.body.message().is_some_and(|message| message.len() > LARGE)
     }
 
     /// The resource type that the request names.

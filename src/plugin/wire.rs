@@ -108,15 +108,15 @@ impl Splice {
         if self.removed.is_empty() && self.added.is_empty() {
             return Ok(message.clone());
         }
-        let mut spliced = Vec::with_capacity(message.len() + self.added.len());
+        let mut parts = Vec::new();
         for field in fields(message) {
             let field = field?;
             if !self.removed.contains(&field.number) {
-                spliced.extend_from_slice(field.encoded);
+                parts.push(field.encoded);
             }
         }
-        spliced.extend_from_slice(&self.added);
-        Ok(spliced.into())
+        parts.push(&self.added);
+        Ok(parts.concat().into())
     }
 
     /// The added fields, which make a message of their own or may be sent after another.

@@ -5,7 +5,10 @@ use super::{Proposal, combine, settle};
 use crate::engine::check::Intent;
 use crate::engine::edit::{self, Edit, Op};
 use crate::engine::walk::site::Compared;
-use crate::value::{Block, Position, Value};
+use crate::value::{Block, Position, Value, parent};
+
+/// A larger object is not compared after each edit in it.
+const MOST_COMPARED: usize = 64;
 
 pub struct Bulk {
     /// The document's positions in config and in prior.
@@ -52,7 +55,7 @@ impl Bulk {
                 combine(op, edit.op).map(|op| self.arrangements.push(Edit { at, op })).is_some()
             }
             None if arranges => return self.arrangements.push(edit),
-            None => edit.make(&Block::default(), config, prior, Compared::Planned).is_ok(),
+            None => make(edit, config, prior),
         };
         if !is_made {
             self.give_up();
@@ -70,4 +73,19 @@ impl Bulk {
         let result = edit::apply(&Block::default(), config, prior, &edits, Compared::Planned);
         result.ok().filter(|_| contested.is_empty())
     }
+}
+
+/// Returns whether `edit` could be made. An object that comes out as the live one shares its memory.
+fn make(mut edit: Edit, config: &mut Value, prior: &Value) -> bool {
+    if edit.make(&Block::default(), config, prior, Compared::Planned).is_err() {
+        return false;
+    }
+    let live = edit.op.source_mut().map(|source| prior.at(parent(source)));
+    if let Some((ours, live)) = config.at_mut(parent(&edit.at)).zip(live)
+        && (1..=MOST_COMPARED).contains(&live.fields().len())
+        && ours == live
+    {
+        *ours = live.clone();
+    }
+    true
 }

@@ -110,7 +110,7 @@ impl Document<'_> {
         let text = {
             let configured = Outline::scan(self).ok_or(Unwritable::Key)?;
             let live = Outline::scan(live).ok_or(Unwritable::Key)?;
-            Writer::new(self.format, &configured, block_scalars).document(value, &live.root)?
+            Writer::new(self.format, [&configured, &live], block_scalars).document(value)?
         };
         match self.format.open(&text, value).map(|written| written.value == *value) {
             Ok(true) => Ok(text),

@@ -1,10 +1,35 @@
 //! Where each part of a document stands in its text.
 
 use std::collections::HashMap;
-use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use crate::value::Value;
+use crate::value::{Text, Value};
+
+/// The name of YAML's `<<`, which no key of a value has.
+pub static MERGE: LazyLock<Text> = LazyLock::new(|| "\0merge".into());
+
+/// An offset into a text. An outline has very many, and no document is too large for one.
+pub type At = u32;
+
+#[derive(Clone, Copy, Default)]
+pub struct Span {
+    pub start: At,
+    pub end: At,
+}
+
+impl Span {
+    pub fn new(start: At, end: At) -> Self {
+        Self { start, end }
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.start == self.end
+    }
+
+    pub fn of(self, text: &str) -> Option<&str> {
+        text.get(self.start as usize..self.end as usize)
+    }
+}
 
 pub struct Outline<'a> {
     pub text: &'a str,
@@ -16,13 +41,13 @@ pub struct Outline<'a> {
 /// A YAML anchor or alias.
 pub struct Link<'a> {
     pub name: &'a str,
-    pub at: usize,
+    pub at: At,
     /// Where the anchor is: `at`, unless this is an alias.
-    pub anchor: usize,
+    pub anchor: At,
 }
 
 impl<'a> Outline<'a> {
-    pub fn links_in(&self, span: &Range<usize>) -> &[Link<'a>] {
+    pub fn links_in(&self, span: Span) -> &[Link<'a>] {
         let [from, to] =
             [span.start, span.end].map(|edge| self.links.partition_point(|link| link.at < edge));
         self.links.get(from..to).unwrap_or_default()
@@ -38,8 +63,8 @@ pub enum Style {
     BlockScalar,
     /// A collection in brackets.
     Flow,
-    /// A collection whose entries start lines at this column.
-    Block(u32),
+    /// A collection whose entries start lines at one column.
+    Block,
 }
 
 #[derive(Clone)]
@@ -47,10 +72,10 @@ pub struct Node<'a> {
     pub value: &'a Value,
     pub style: Style,
     /// Includes a tag and an anchor. A block collection ends where its last line does.
-    pub span: Range<usize>,
+    pub span: Span,
     /// The text without its anchor. For an alias, that of what it stands for. Empty where an anchor
     /// or an alias would come with it.
-    pub spelling: &'a str,
+    pub spelling: Span,
     pub is_alias: bool,
     /// For an alias, those of what it stands for. An empty `Arc` takes no memory, unlike an `Rc`.
     pub entries: Arc<[Entry<'a>]>,
@@ -58,27 +83,24 @@ pub struct Node<'a> {
 
 /// An element of a list, or a key with its value.
 pub struct Entry<'a> {
-    pub key: Option<Key<'a>>,
+    pub key: Option<&'a Text>,
+    /// Where the key ends. It starts where the entry does.
+    pub key_end: At,
     /// In a block collection, from the key or the dash to the end of the value's last line.
-    pub span: Range<usize>,
+    pub span: Span,
     /// Just past the colon or the dash.
-    pub indicator_end: usize,
+    pub indicator_end: At,
     pub node: Node<'a>,
-}
-
-pub struct Key<'a> {
-    pub name: &'a str,
-    pub spelling: &'a str,
-}
-
-impl Key<'_> {
-    /// The name of YAML's `<<`, which no key of a value has.
-    pub const MERGE: &'static str = "\0merge";
 }
 
 impl Entry<'_> {
     pub fn is_merge(&self) -> bool {
-        self.key.as_ref().is_some_and(|key| key.name == Key::MERGE)
+        self.key == Some(&MERGE)
+    }
+
+    /// The key as `text`, which has this entry, spells it.
+    pub fn key_in<'t>(&self, text: &'t str) -> Option<&'t str> {
+        self.key.and(Span::new(self.span.start, self.key_end).of(text))
     }
 }
 
@@ -92,8 +114,8 @@ impl<'a> Node<'a> {
 
     fn add_members<'n>(&'n self, members: &mut HashMap<&'n str, &'n Entry<'a>>) {
         for entry in self.entries.iter().filter(|entry| !entry.is_merge()) {
-            if let Some(key) = &entry.key {
-                members.entry(key.name).or_insert(entry);
+            if let Some(key) = entry.key {
+                members.entry(key).or_insert(entry);
             }
         }
         for merge in self.entries.iter().filter(|entry| entry.is_merge()) {
@@ -115,8 +137,6 @@ impl<'a> Node<'a> {
     /// The first entry with a key, at any depth. Its habits stand for the document's.
     pub fn first_keyed(&self) -> Option<&Entry<'a>> {
         let mut entries = self.entries.iter();
-        entries.find_map(|entry| {
-            entry.key.as_ref().map(|_| entry).or_else(|| entry.node.first_keyed())
-        })
+        entries.find_map(|entry| entry.key.map(|_| entry).or_else(|| entry.node.first_keyed()))
     }
 }

@@ -13,38 +13,8 @@ pub fn origins(new: &[Value], old: &[Value]) -> Vec<Option<usize>> {
     for (at, _) in new.iter().zip(old).enumerate().filter(|(_, (new, old))| new == old) {
         pairs.join(at, at);
     }
-
-    let mut equals: HashMap<&Value, Vec<usize>> = HashMap::new();
-    for (from, item) in pairs.free(old).into_iter().rev() {
-        equals.entry(item).or_default().push(from);
-    }
-    for (at, item) in pairs.lacking(new) {
-        if let Some(from) = equals.get_mut(item).and_then(Vec::pop) {
-            pairs.join(at, from);
-        }
-    }
-
-    let mut sole_holder: HashMap<u64, Option<usize>> = HashMap::new();
-    for (from, item) in pairs.free(old) {
-        leaves(item, 0, &mut |leaf| {
-            let holder = sole_holder.entry(leaf).or_insert(Some(from));
-            *holder = holder.filter(|holder| *holder == from);
-        });
-    }
-    let mut shared: BTreeMap<(usize, usize), usize> = BTreeMap::new();
-    for (at, item) in pairs.lacking(new) {
-        leaves(item, 0, &mut |leaf| {
-            if let Some(Some(from)) = sole_holder.get(&leaf) {
-                *shared.entry((at, *from)).or_default() += 1;
-            }
-        });
-    }
-    let mut shared: Vec<_> = shared.into_iter().collect();
-    shared.sort_by_key(|((at, from), count)| (Reverse(*count), at != from));
-    for ((at, from), _) in shared {
-        pairs.join(at, from);
-    }
-
+    pairs.join_equals(new, old);
+    pairs.join_similar(new, old);
     for at in 0..new.len().min(old.len()) {
         pairs.join(at, at);
     }
@@ -57,6 +27,41 @@ struct Pairs {
 }
 
 impl Pairs {
+    fn join_equals(&mut self, new: &[Value], old: &[Value]) {
+        let mut equals: HashMap<&Value, Vec<usize>> = HashMap::new();
+        for (from, item) in self.free(old).into_iter().rev() {
+            equals.entry(item).or_default().push(from);
+        }
+        for (at, item) in self.lacking(new) {
+            if let Some(from) = equals.get_mut(item).and_then(Vec::pop) {
+                self.join(at, from);
+            }
+        }
+    }
+
+    fn join_similar(&mut self, new: &[Value], old: &[Value]) {
+        let mut sole_holder: HashMap<u64, Option<usize>> = HashMap::new();
+        for (from, item) in self.free(old) {
+            leaves(item, 0, &mut |leaf| {
+                let holder = sole_holder.entry(leaf).or_insert(Some(from));
+                *holder = holder.filter(|holder| *holder == from);
+            });
+        }
+        let mut shared: BTreeMap<(usize, usize), usize> = BTreeMap::new();
+        for (at, item) in self.lacking(new) {
+            leaves(item, 0, &mut |leaf| {
+                if let Some(Some(from)) = sole_holder.get(&leaf) {
+                    *shared.entry((at, *from)).or_default() += 1;
+                }
+            });
+        }
+        let mut shared: Vec<_> = shared.into_iter().collect();
+        shared.sort_by_key(|((at, from), count)| (Reverse(*count), at != from));
+        for ((at, from), _) in shared {
+            self.join(at, from);
+        }
+    }
+
     /// Does nothing if either is paired already.
     fn join(&mut self, at: usize, from: usize) {
         if let (Some(origin @ None), Some(is_taken @ false)) =

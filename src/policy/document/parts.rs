@@ -1,6 +1,6 @@
 //! The entries of a collection that is to be written, and where each text has them.
 
-use super::outline::{Entry, Node};
+use super::outline::{At, Entry, Node};
 use super::pairing;
 use crate::policy::normalize::yaml;
 use crate::value::Value;
@@ -35,10 +35,11 @@ impl<'a> Part<'a> {
 }
 
 impl<'a> Wanted<'a> {
-    /// A node that has this very value.
-    pub fn model(self) -> Option<&'a Node<'a>> {
-        let mut nodes = [self.configured, self.live].into_iter().flatten();
-        nodes.find(|node| node.value == self.value && !node.spelling.is_empty())
+    /// How one of the two `texts` spells this very value.
+    pub fn spelling(self, texts: [&str; 2]) -> Option<&str> {
+        [self.configured, self.live].into_iter().zip(texts).find_map(|(node, text)| {
+            node.filter(|it| it.value == self.value && !it.spelling.is_empty())?.spelling.of(text)
+        })
     }
 
     /// The entries, in the order to write them. None for a scalar.
@@ -90,7 +91,7 @@ impl<'a> Wanted<'a> {
                 Part { key: Some(key), value, own, configured, live }
             })
             .collect();
-        let start = |entry: Option<&Entry<'_>>| entry.map_or(usize::MAX, |entry| entry.span.start);
+        let start = |entry: Option<&Entry<'_>>| entry.map_or(At::MAX, |entry| entry.span.start);
         parts.sort_unstable_by_key(|part| {
             (part.own.is_none(), start(part.configured), start(part.live), part.key)
         });

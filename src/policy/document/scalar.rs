@@ -3,20 +3,20 @@
 use saphyr_parser::ScalarStyle;
 
 use super::Format;
-use super::outline::{Node, Style};
+use super::outline::Style;
 use crate::policy::normalize::yaml::{self, mark};
 use crate::value::Value;
 
 /// Anything but a collection with entries, on one line. A YAML string gets `style` if it can.
-/// `model` is a node with this value, whose spelling is taken.
+/// `model` is how a text spells this value.
 pub fn spell(
     format: Format,
     value: &Value,
-    model: Option<&Node<'_>>,
+    model: Option<&str>,
     style: Style,
     in_flow: bool,
 ) -> Option<String> {
-    let as_written = model.map(|node| node.spelling.to_owned()).filter(|text| !text.is_empty());
+    let as_written = model.map(str::to_owned);
     match (value, mark(value)) {
         (Value::String(text), _) if format == Format::Yaml => {
             Some(yaml_string(text, style, in_flow))

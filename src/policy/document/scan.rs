@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use saphyr_parser::{Event, Parser, ScalarStyle, StrInput};
 
-use super::outline::{Entry, Key, Link, Node, Outline, Style};
+use super::outline::{At, Entry, Link, MERGE, Node, Outline, Span, Style};
 use super::{Document, Format};
 use crate::policy::normalize::yaml;
-use crate::value::{NULL, Value};
+use crate::value::{NULL, Text, Value};
 
 const BLANKS: [char; 4] = [' ', '\t', '\r', '\n'];
 
@@ -18,7 +18,7 @@ impl<'a> Outline<'a> {
     pub fn scan(document: &'a Document<'_>) -> Option<Self> {
         let Document { format, text, value, merges } = document;
         let body = text.trim_start_matches('\u{feff}');
-        let mut cursor = Cursor { text, at: text.len() - body.len() };
+        let mut cursor = Cursor { text, at: (text.len() - body.len()) as At };
         if *format == Format::Json {
             return Some(Self { text, root: cursor.json(value)?, links: Vec::new() });
         }
@@ -35,21 +35,28 @@ impl<'a> Outline<'a> {
 
 struct Cursor<'a> {
     text: &'a str,
-    at: usize,
+    at: At,
 }
 
 impl<'a> Cursor<'a> {
     fn rest(&self) -> &'a str {
-        self.text.get(self.at..).unwrap_or_default()
+        self.text.get(self.at as usize..).unwrap_or_default()
     }
 
-    /// The text from `start` up to here.
-    fn since(&self, start: usize) -> &'a str {
-        self.text.get(start..self.at).unwrap_or_default()
+    fn since(&self, start: At) -> Span {
+        Span::new(start, self.at)
+    }
+
+    fn text_since(&self, start: At) -> &'a str {
+        self.since(start).of(self.text).unwrap_or_default()
+    }
+
+    fn skip(&mut self, bytes: usize) {
+        self.at += bytes as At;
     }
 
     fn skip_until(&mut self, stop: impl FnMut(char) -> bool) {
-        self.at += self.rest().find(stop).unwrap_or(self.rest().len());
+        self.skip(self.rest().find(stop).unwrap_or(self.rest().len()));
     }
 
     fn skip_line(&mut self) {
@@ -61,7 +68,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Goes past blanks and comments.
-    fn next_token(&mut self) -> usize {
+    fn next_token(&mut self) -> At {
         loop {
             self.skip_until(|c| !BLANKS.contains(&c));
             if !self.rest().starts_with('#') {
@@ -75,7 +82,7 @@ impl<'a> Cursor<'a> {
     fn take(&mut self, signs: &[char]) -> bool {
         self.next_token();
         let found = self.rest().starts_with(signs);
-        self.at += usize::from(found);
+        self.skip(found.into());
         found
     }
 
@@ -89,7 +96,7 @@ impl<'a> Cursor<'a> {
                 _ => at += 1,
             }
         }
-        self.at += at + 1;
+        self.skip(at + 1);
         Some(())
     }
 
@@ -97,21 +104,15 @@ impl<'a> Cursor<'a> {
     fn skip_content(&mut self, content: &str) -> Option<()> {
         for word in content.split(BLANKS).filter(|word| !word.is_empty()) {
             self.skip_until(|c| !BLANKS.contains(&c));
-            self.rest().starts_with(word).then(|| self.at += word.len())?;
+            self.rest().starts_with(word).then(|| self.skip(word.len()))?;
         }
         Some(())
     }
 
-    fn node(
-        &self,
-        value: &'a Value,
-        style: Style,
-        start: usize,
-        entries: Vec<Entry<'a>>,
-    ) -> Node<'a> {
-        let (span, spelling) = (start..self.at, self.since(start));
+    fn node(&self, value: &'a Value, style: Style, start: At, entries: Vec<Entry<'a>>) -> Node<'a> {
+        let span = self.since(start);
         let entries = if entries.is_empty() { Arc::default() } else { entries.into() };
-        Node { value, style, span, spelling, is_alias: false, entries }
+        Node { value, style, span, spelling: span, is_alias: false, entries }
     }
 
     fn json(&mut self, value: &'a Value) -> Option<Node<'a>> {
@@ -120,14 +121,13 @@ impl<'a> Cursor<'a> {
             while !self.take(&[']', '}']) {
                 self.take(&[',']);
                 let start = self.next_token();
-                let key = if matches!(value, Value::Map(..)) {
-                    Some(self.json_key(value)?)
-                } else {
-                    None
+                let (key, key_end) = match value {
+                    Value::Map(..) => self.json_key(value).map(|(name, end)| (Some(name), end))?,
+                    _ => (None, start),
                 };
                 let indicator_end = self.at;
-                let node = self.json(child(value, key.as_ref(), entries.len()))?;
-                entries.push(Entry { key, span: start..self.at, indicator_end, node });
+                let node = self.json(child(value, key, entries.len()))?;
+                entries.push(Entry { key, key_end, span: self.since(start), indicator_end, node });
             }
             Style::Flow
         } else if self.rest().starts_with('"') {
@@ -140,20 +140,21 @@ impl<'a> Cursor<'a> {
         Some(self.node(value, style, start, entries))
     }
 
-    fn json_key(&mut self, object: &'a Value) -> Option<Key<'a>> {
-        let spelling = self.json(&NULL)?.spelling;
-        let name = name_in(object, &serde_json::from_str::<String>(spelling).ok()?)?;
-        self.take(&[':']).then_some(Key { name, spelling })
+    /// Also returns where it ends.
+    fn json_key(&mut self, object: &'a Value) -> Option<(&'a Text, At)> {
+        let span = self.json(&NULL)?.span;
+        let name = name_in(object, &serde_json::from_str::<String>(span.of(self.text)?).ok()?)?;
+        self.take(&[':']).then_some((name, span.end))
     }
 }
 
 /// The object's own copy of a name.
-fn name_in<'a>(object: &'a Value, name: &str) -> Option<&'a str> {
+fn name_in<'a>(object: &'a Value, name: &str) -> Option<&'a Text> {
     Some(object.fields().get_key_value(name)?.0)
 }
 
-fn child<'a>(value: &'a Value, key: Option<&Key<'_>>, index: usize) -> &'a Value {
-    key.map_or(value.item(index), |key| value.field(key.name))
+fn child<'a>(value: &'a Value, key: Option<&Text>, index: usize) -> &'a Value {
+    key.map_or(value.item(index), |key| value.field(key))
 }
 
 /// The parser says what comes next, and the cursor finds it. The parser's own spans leave out
@@ -164,7 +165,7 @@ struct Yaml<'a> {
     /// The value of each `<<` that is still to come.
     merges: slice::Iter<'a, Value>,
     /// Where each anchor is, and what it names.
-    anchors: HashMap<usize, (usize, Node<'a>)>,
+    anchors: HashMap<usize, (At, Node<'a>)>,
     links: Vec<Link<'a>>,
 }
 
@@ -208,7 +209,7 @@ impl<'a> Yaml<'a> {
         for _ in 0..properties {
             let at = self.cursor.next_token();
             self.cursor.skip_until(|c| BLANKS.contains(&c) || (in_flow && ",]}".contains(c)));
-            match self.cursor.since(at).strip_prefix('&') {
+            match self.cursor.text_since(at).strip_prefix('&') {
                 Some(name) => {
                     self.links.push(Link { name, at, anchor: at });
                     anchor_at = Some(at);
@@ -227,7 +228,7 @@ impl<'a> Yaml<'a> {
         let mut node = self.cursor.node(value, style, start, entries);
         let spelt_from = tag_at.unwrap_or(content);
         let has_links = self.links.last().is_some_and(|link| link.at >= spelt_from);
-        node.spelling = if has_links { "" } else { self.cursor.since(spelt_from) };
+        node.spelling = if has_links { Span::default() } else { self.cursor.since(spelt_from) };
         if let Some(at) = anchor_at {
             self.anchors.insert(anchor, (at, node.clone()));
         }
@@ -238,8 +239,8 @@ impl<'a> Yaml<'a> {
         let at = self.cursor.next_token();
         self.cursor.skip_word();
         let (anchor, target) = self.anchors.get(&anchor)?.clone();
-        self.links.push(Link { name: self.cursor.since(at).strip_prefix('*')?, at, anchor });
-        Some(Node { span: at..self.cursor.at, is_alias: true, ..target })
+        self.links.push(Link { name: self.cursor.text_since(at).strip_prefix('*')?, at, anchor });
+        Some(Node { span: self.cursor.since(at), is_alias: true, ..target })
     }
 
     fn scalar(&mut self, content: &str, style: ScalarStyle) -> Option<Style> {
@@ -266,10 +267,7 @@ impl<'a> Yaml<'a> {
         let style = match self.cursor.take(&['[', '{']) {
             true => Style::Flow,
             false if in_flow => return None,
-            false => {
-                let line = self.cursor.since(0).rsplit(['\r', '\n', '\u{feff}']).next();
-                Style::Block(line?.len().try_into().ok()?)
-            }
+            false => Style::Block,
         };
         let (is_flow, mut entries) = (style == Style::Flow, Vec::new());
         loop {
@@ -280,36 +278,50 @@ impl<'a> Yaml<'a> {
             if matches!(event, Event::SequenceEnd | Event::MappingEnd) {
                 return (!is_flow || self.cursor.take(&[']', '}'])).then_some((style, entries));
             }
-            let (start, mut key) = (self.cursor.next_token(), None);
+            let start = self.cursor.next_token();
+            let (mut key, mut key_end) = (None, start);
             if is_mapping {
-                key = Some(self.key(&event, value, is_flow)?);
+                (key, key_end) =
+                    self.key(&event, value, is_flow).map(|(it, end)| (Some(it), end))?;
                 event = self.next()?;
             } else if !is_flow && !self.cursor.take(&['-']) {
                 return None;
             }
             let indicator_end = self.cursor.at;
             let inner = match key {
-                Some(Key { name: Key::MERGE, .. }) => self.merges.next()?,
-                _ => child(value, key.as_ref(), entries.len()),
+                Some(name) if *name == *MERGE => self.merges.next()?,
+                _ => child(value, key, entries.len()),
             };
             let node = self.node(&event, inner, is_flow)?;
             if !is_flow {
                 self.cursor.skip_line();
             }
-            entries.push(Entry { key, span: start..self.cursor.at, indicator_end, node });
+            entries.push(Entry {
+                key,
+                key_end,
+                span: self.cursor.since(start),
+                indicator_end,
+                node,
+            });
         }
     }
 
-    fn key(&mut self, event: &Event<'a>, mapping: &'a Value, in_flow: bool) -> Option<Key<'a>> {
+    /// Also returns where it ends.
+    fn key(
+        &mut self,
+        event: &Event<'a>,
+        mapping: &'a Value,
+        in_flow: bool,
+    ) -> Option<(&'a Text, At)> {
         let Event::Scalar(text, style, 0, tag) = event else { return None };
         if self.cursor.rest().strip_prefix('?').is_some_and(|rest| rest.starts_with(BLANKS)) {
             return None;
         }
         let name = match yaml::is_merge(event) {
-            true => Key::MERGE,
+            true => &*MERGE,
             false => name_in(mapping, &yaml::key_name(text, *style, tag.as_deref())?)?,
         };
-        let spelling = self.node(event, &NULL, in_flow)?.spelling;
-        self.cursor.take(&[':']).then_some(Key { name, spelling })
+        let end = self.node(event, &NULL, in_flow)?.span.end;
+        self.cursor.take(&[':']).then_some((name, end))
     }
 }

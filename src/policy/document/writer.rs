@@ -1,7 +1,7 @@
 //! Writing a value over the configured text, which is copied wherever it still holds.
 
 use super::anchors::Anchors;
-use super::outline::{Entry, Node, Outline, Style};
+use super::outline::{At, Entry, Node, Outline, Span, Style};
 use super::parts::{Part, Wanted};
 use super::{Format, Unwritable, scalar};
 use crate::policy::normalize::yaml::mark;
@@ -34,13 +34,14 @@ fn last_break(gap: &str) -> Option<&str> {
 
 /// The text between the entry at an index and the one before it.
 fn gap_before<'a>(text: &'a str, entries: &[Entry<'_>], at: usize) -> Option<&'a str> {
-    text.get(entries.get(at.checked_sub(1)?)?.span.end..entries.get(at)?.span.start)
+    Span::new(entries.get(at.checked_sub(1)?)?.span.end, entries.get(at)?.span.start).of(text)
 }
 
 pub struct Writer<'a> {
     format: Format,
     text: &'a str,
     root: &'a Node<'a>,
+    live: &'a Outline<'a>,
     anchors: Anchors<'a>,
     /// Whether a string may be a block scalar where new text could follow it.
     block_scalars: bool,
@@ -56,26 +57,30 @@ pub struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(format: Format, configured: &'a Outline<'a>, block_scalars: bool) -> Self {
+    pub fn new(
+        format: Format,
+        [configured, live]: [&'a Outline<'a>; 2],
+        block_scalars: bool,
+    ) -> Self {
         let (text, root) = (configured.text, &configured.root);
-        let first =
-            root.first_keyed().and_then(|entry| Some((entry, entry.key.as_ref()?.spelling)));
+        let first = root.first_keyed().and_then(|entry| Some((entry, entry.key_in(text)?)));
         let colon = match (format, first) {
             (Format::Yaml, _) => ": ",
-            (_, Some((entry, key))) => {
-                text.get(entry.span.start + key.len()..entry.node.span.start).unwrap_or(":")
+            (_, Some((entry, _))) => {
+                Span::new(entry.key_end, entry.node.span.start).of(text).unwrap_or(":")
             }
             (_, None) => ":",
         };
         let opening = root
             .entries
             .first()
-            .and_then(|entry| last_break(text.get(root.span.start..entry.span.start)?));
+            .and_then(|entry| last_break(Span::new(root.span.start, entry.span.start).of(text)?));
         let is_quoted = first.is_some_and(|(_, key)| key.starts_with('"'));
         Self {
             format,
             text,
             root,
+            live,
             anchors: Anchors::new(configured),
             block_scalars,
             newline: if text.contains("\r\n") { "\r\n" } else { "\n" },
@@ -87,8 +92,9 @@ impl<'a> Writer<'a> {
         }
     }
 
-    pub fn document(mut self, value: &'a Value, live: &'a Node<'a>) -> Result<String, Unwritable> {
-        match self.whole(Wanted { value, configured: Some(self.root), live: Some(live) }) {
+    pub fn document(mut self, value: &'a Value) -> Result<String, Unwritable> {
+        match self.whole(Wanted { value, configured: Some(self.root), live: Some(&self.live.root) })
+        {
             Some(()) => Ok(self.out),
             None if self.out.len() > MAX_DOCUMENT_BYTES => {
                 Err(Unwritable::Limit(Unreadable::TooLarge))
@@ -101,7 +107,7 @@ impl<'a> Writer<'a> {
         let (text, root) = (self.text, self.root);
         let (before, after) = match root.span.is_empty() {
             true => (text, self.newline),
-            false => (text.get(..root.span.start)?, text.get(root.span.end..)?),
+            false => (text.get(..root.span.start as usize)?, text.get(root.span.end as usize..)?),
         };
         self.push(before)?;
         if self.format == Format::Json || fits(wanted.value, root) {
@@ -115,13 +121,17 @@ impl<'a> Writer<'a> {
         self.push(after)
     }
 
+    fn texts(&self) -> [&'a str; 2] {
+        [self.text, self.live.text]
+    }
+
     fn push(&mut self, text: &str) -> Option<()> {
         self.out.push_str(text);
         (self.out.len() <= MAX_DOCUMENT_BYTES).then_some(())
     }
 
-    fn copy(&mut self, from: usize, to: usize) -> Option<()> {
-        self.push(self.text.get(from..to)?)
+    fn copy(&mut self, from: At, to: At) -> Option<()> {
+        self.push(Span::new(from, to).of(self.text)?)
     }
 
     fn start_line(&mut self, column: usize) -> Option<()> {
@@ -132,7 +142,7 @@ impl<'a> Writer<'a> {
     /// Whether the text of `node`, if it were copied now, would read as `value`.
     fn can_copy(&self, value: &Value, node: &Node<'_>) -> bool {
         node.value == value
-            && self.anchors.hold_in(&node.span)
+            && self.anchors.hold_in(node.span)
             && (self.block_scalars || !ends_in_block_scalar(node))
     }
 
@@ -140,16 +150,16 @@ impl<'a> Writer<'a> {
     /// its neighbours have lines of their own.
     fn over(&mut self, wanted: Wanted<'a>, node: &'a Node<'a>, line: Option<&str>) -> Option<()> {
         if self.can_copy(wanted.value, node) {
-            self.anchors.note(&node.span, true);
+            self.anchors.note(node.span, true);
             return self.copy(node.span.start, node.span.end);
         }
         if !fits(wanted.value, node) {
             return self.new_flow(wanted, line, self.style_for(node));
         }
-        let opening = node.span.start..node.entries.first()?.span.start;
-        self.anchors.note(&opening, node.value == wanted.value);
+        let opening = Span::new(node.span.start, node.entries.first()?.span.start);
+        self.anchors.note(opening, node.value == wanted.value);
         match node.style {
-            Style::Block(column) => self.over_block(wanted, node, column as usize),
+            Style::Block => self.over_block(wanted, node),
             _ => self.over_flow(wanted, node),
         }
     }
@@ -165,7 +175,7 @@ impl<'a> Writer<'a> {
         for part in wanted.parts_with_merge() {
             let is_needed = match part.configured.filter(|entry| entry.is_merge()) {
                 Some(merge) => {
-                    has_merge = self.anchors.hold_in(&merge.span);
+                    has_merge = self.anchors.hold_in(merge.span);
                     has_merge
                 }
                 None => !(has_merge && part.is_merged()),
@@ -184,7 +194,7 @@ impl<'a> Writer<'a> {
     fn over_flow(&mut self, wanted: Wanted<'a>, node: &'a Node<'a>) -> Option<()> {
         let (text, entries) = (self.text, &*node.entries);
         let gap = |at| gap_before(text, entries, at);
-        let opening = text.get(node.span.start..entries.first()?.span.start)?;
+        let opening = Span::new(node.span.start, entries.first()?.span.start).of(text)?;
         let line = last_break(opening);
         let usual = match (gap(1).filter(|gap| !gap.contains('#')), line) {
             (Some(gap), _) => gap.to_owned(),
@@ -206,9 +216,11 @@ impl<'a> Writer<'a> {
         self.copy(entries.last()?.span.end, node.span.end)
     }
 
-    fn over_block(&mut self, wanted: Wanted<'a>, node: &'a Node<'a>, column: usize) -> Option<()> {
+    fn over_block(&mut self, wanted: Wanted<'a>, node: &'a Node<'a>) -> Option<()> {
         let (text, entries) = (self.text, &*node.entries);
-        self.copy(node.span.start, entries.first()?.span.start)?;
+        let first = entries.first()?.span.start;
+        let column = Span::new(0, first).of(text)?.rsplit(['\r', '\n', '\u{feff}']).next()?.len();
+        self.copy(node.span.start, first)?;
         self.each_entry(wanted, |this, part, is_first| {
             // The comments above an entry go where it goes.
             match part.own.and_then(|from| gap_before(text, entries, from)) {
@@ -235,7 +247,7 @@ impl<'a> Writer<'a> {
             self.over(part.wanted(), node, None)?;
         } else {
             self.copy(entry.span.start, entry.indicator_end)?;
-            let gap = self.text.get(entry.indicator_end..node.span.start)?;
+            let gap = Span::new(entry.indicator_end, node.span.start).of(self.text)?;
             let padding = if gap.is_empty() || gap.contains('\n') { " " } else { gap };
             self.after_indicator(part, padding, column, self.style_for(node))?;
         }
@@ -276,10 +288,9 @@ impl<'a> Writer<'a> {
             let lines = value.as_str().filter(|_| self.block_scalars && column > 0);
             let block =
                 lines.and_then(|text| scalar::yaml_block(text, self.newline, &" ".repeat(column)));
-            return self
-                .push(&block.or_else(|| {
-                    scalar::spell(self.format, value, wanted.model(), style, false)
-                })?);
+            return self.push(&block.or_else(|| {
+                scalar::spell(self.format, value, wanted.spelling(self.texts()), style, false)
+            })?);
         }
         for (at, part) in parts.iter().enumerate() {
             if at > 0 {
@@ -293,7 +304,13 @@ impl<'a> Writer<'a> {
     fn new_flow(&mut self, wanted: Wanted<'a>, line: Option<&str>, style: Style) -> Option<()> {
         let (value, parts) = (wanted.value, wanted.parts());
         if parts.is_empty() {
-            return self.push(&scalar::spell(self.format, value, wanted.model(), style, true)?);
+            return self.push(&scalar::spell(
+                self.format,
+                value,
+                wanted.spelling(self.texts()),
+                style,
+                true,
+            )?);
         }
         let (open, close) = if value.items().is_empty() { ("{", "}") } else { ("[", "]") };
         let inner = line.map(|line| [line, self.step].concat());
@@ -317,7 +334,8 @@ impl<'a> Writer<'a> {
 
     fn new_key(&mut self, name: &str, part: &Part<'a>, in_flow: bool) -> Option<()> {
         if name.starts_with(MARK) {
-            return self.push(part.configured.or(part.live)?.key.as_ref()?.spelling);
+            let mut entries = [part.configured, part.live].into_iter().zip(self.texts());
+            return self.push(entries.find_map(|(entry, text)| entry?.key_in(text))?);
         }
         self.push(&scalar::spell(self.format, &name.into(), None, self.quoting, in_flow)?)
     }

@@ -60,7 +60,8 @@ impl Middleware for Advice {
                 Ok(Box::pin(self.with_cure(&request, reply)).await)
             }
             Method::Plan
-                if matches!(self.parent.operation, Operation::Apply | Operation::ApplySaved(_)) =>
+                if matches!(self.parent.operation, Operation::Apply | Operation::ApplySaved(_))
+                    && !call.is_large() =>
             {
                 let (request, reply) = (call.message()?, next.send(call).await?);
                 _ = Box::pin(self.compare_plans(&request, &reply)).await;

@@ -31,11 +31,11 @@ struct Target<'a> {
 impl PolicyLayer {
     pub(super) async fn apply(
         &self,
-        call: Call,
+        mut call: Call,
+        mut private: Private,
         covered: Option<&Covered>,
         next: &Stack,
     ) -> Result<Reply> {
-        let (mut call, mut private) = Private::strip(call)?;
         let request: messages::ApplyRequest = decode(&call.message()?)?;
         ensure!(
             !private.pending.is_discarded,

@@ -27,7 +27,8 @@ use crate::os::memory;
 use crate::plugin::Method;
 use crate::plugin::grpc::{Call, Reply};
 use crate::plugin::messages::{Diagnostic, Encoded, ObjectRequest, decode, is_too_deep};
-use crate::plugin::private::may_hold_share;
+use crate::plugin::private::{Private, may_hold_share};
+use crate::plugin::wire::Splice;
 use crate::policy::{Policy, address_steps};
 use crate::proxy::covered::{Covered, CoveredTypes};
 use crate::proxy::layers::locate::Locator;
@@ -42,8 +43,6 @@ use record_only::SavedChoices;
 use tainted::Tainted;
 
 const MINIMAL_REFRESH: &str = "minimal-refresh";
-/// From this size of a call on, memory counts for more than time.
-const LARGE_BYTES: usize = 1 << 20;
 
 /// What tells the objects of one type their configuration as written.
 #[derive(Default)]
@@ -142,18 +141,20 @@ impl PolicyLayer {
         if covered.is_none() && self.run.unignored.is_empty() && !may_hold_share(&call.message()?) {
             return next.send(call).await;
         }
-        if call.message()?.len() > LARGE_BYTES {
+        if call.is_large() {
             memory::free_promptly();
         }
+        let (call, private) = Private::strip(call)?;
         // Only a dynamic value can be too deep, and none of these calls changes anything.
         let may_repeat = |it: &&Covered| call.method != Method::Apply && it.rules.ty.has_dynamic();
         let Some(covered) = covered.as_deref().filter(may_repeat) else {
-            return self.by_method(call, covered.as_deref(), next).await;
+            return self.by_method(call, private, covered.as_deref(), next).await;
         };
-        match self.by_method(call.with(call.message()?), Some(covered), next).await {
+        match self.by_method(call.with(call.message()?), private.clone(), Some(covered), next).await
+        {
             Err(error) if is_too_deep(&error) && !covered.rules.needs(|it| it.deletes) => {
                 let (is_plan, rpc) = (call.method == Method::Plan, call.name().to_owned());
-                let reply = self.by_method(call, None, next).await?;
+                let reply = self.by_method(call, private, None, next).await?;
                 if is_plan { self.with_depth_warning(covered, &rpc, reply) } else { Ok(reply) }
             }
             reply => reply,
@@ -163,16 +164,17 @@ impl PolicyLayer {
     async fn by_method(
         &self,
         call: Call,
+        private: Private,
         covered: Option<&Covered>,
         next: &Stack,
     ) -> Result<Reply> {
         // Boxed, so that the calls which pass straight through do not pay for their size.
         match call.method {
-            Method::Read => Box::pin(self.read(call, covered, next)).await,
-            Method::Plan => Box::pin(self.plan(call, covered, next)).await,
-            Method::Apply => Box::pin(self.apply(call, covered, next)).await,
+            Method::Read => Box::pin(self.read(call, private, covered, next)).await,
+            Method::Plan => Box::pin(self.plan(call, private, covered, next)).await,
+            Method::Apply => Box::pin(self.apply(call, private, covered, next)).await,
             Method::Import => Box::pin(self.import(call, covered, next)).await,
-            _ => Box::pin(read::moved(call, next)).await,
+            _ => private.restore(Method::Move, next.send(call).await?, Splice::default()),
         }
     }
 

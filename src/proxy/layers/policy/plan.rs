@@ -30,10 +30,10 @@ impl PolicyLayer {
     pub(super) async fn plan(
         &self,
         call: Call,
+        mut private: Private,
         covered: Option<&Covered>,
         next: &Stack,
     ) -> Result<Reply> {
-        let (call, mut private) = Private::strip(call)?;
         let given: PlanRequest = decode(&call.message()?)?;
         let mut earlier = std::mem::take(&mut private.pending);
         let replaced = std::mem::take(&mut private.replaces);

@@ -20,10 +20,10 @@ impl PolicyLayer {
     pub(super) async fn read(
         &self,
         call: Call,
+        mut private: Private,
         covered: Option<&Covered>,
         next: &Stack,
     ) -> Result<Reply> {
-        let (call, mut private) = Private::strip(call)?;
         let (request, rpc): (ReadRequest, _) = (decode(&call.message()?)?, call.name().to_owned());
         let reply = next.send(call).await?;
         let Some(message) = reply.message()? else { return Ok(reply) };
@@ -110,9 +110,4 @@ impl PolicyLayer {
         }
         Ok(reply)
     }
-}
-
-pub(super) async fn moved(call: Call, next: &Stack) -> Result<Reply> {
-    let (call, private) = Private::strip(call)?;
-    private.restore(Method::Move, next.send(call).await?, Splice::default())
 }
