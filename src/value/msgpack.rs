@@ -104,16 +104,16 @@ fn decode_seq(input: &mut &[u8], ty: &Type, depth: usize) -> Result<Value, Value
 
 fn decode_map(input: &mut &[u8], ty: &Type, depth: usize) -> Result<Value, ValueError> {
     let length = read::read_map_len(input).map_err(|_| mismatch(ty))? as usize;
-    let mut fields = Fields::new();
-    for _ in 0..length {
+    let entry = |_| {
         let name = decode_str(input, ty)?;
         let (name, field) = match ty {
             Type::Object(types) => types.get_key_value(name).map(|(name, ty)| (name.clone(), ty)),
             _ => ty.field(name).map(|element| (name.into(), element)),
         }
         .ok_or_else(|| mismatch(ty))?;
-        fields.insert(name, decode_value(input, field, depth)?);
-    }
+        Ok((name, decode_value(input, field, depth)?))
+    };
+    let fields: Fields = (0..length).map(entry).collect::<Result<_, _>>()?;
     let kind = MapKind::of(ty, length).filter(|_| fields.len() == length);
     Ok(Value::Map(kind.ok_or_else(|| mismatch(ty))?, Arc::new(fields)))
 }

@@ -10,7 +10,7 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, ExitCode, ExitStatus};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, ensure};
 
 use crate::launch::{
     Invocation, Launch, Operation, PolicyArgs, Purpose, Run, errand, pass_through, unignore,
@@ -89,7 +89,9 @@ fn command(policy: &PolicyArgs, command: &[OsString]) -> Result<ExitCode> {
 
     let outcome = carry_out(&mut launch);
     let failure = match &outcome {
-        Ok(status) if has_succeeded(*status) => evasion(&launch),
+        Ok(status) if has_succeeded(*status) => {
+            summary::evasion(&launch).filter(|_| wraps_a_plan(&launch))
+        }
         Ok(status) => Some(format!("{} ended with {status}", launch.invocation.title())),
         Err(error) => Some(format!("{error:#}")),
     };
@@ -130,22 +132,19 @@ fn carry_out(launch: &mut Launch) -> Result<ExitStatus> {
     if succeeded {
         output.map(|output| output.require_whole(launch)).transpose()?;
         whole_plan::after(launch)?;
-        match evasion(launch) {
-            Some(why) if launch.run.is_strict || launch.policy.plan_denies().any(Rule::refuses) => {
-                bail!(why)
-            }
-            _ => summary::evasion(launch)
-                .into_iter()
-                .for_each(|why| say(format_args!("warning: {why}"))),
+        if let Some(why) = summary::evasion(launch) {
+            let is_fatal = launch.run.is_strict || launch.policy.plan_denies().any(Rule::refuses);
+            ensure!(!(is_fatal && wraps_a_plan(launch)), why);
+            say(format_args!("warning: {why}"));
         }
     }
     Ok(status)
 }
 
-/// As [`summary::evasion`], for a wrapper that was to plan or apply.
-fn evasion(launch: &Launch) -> Option<String> {
+/// Whether the command is a wrapper that was to plan or apply.
+fn wraps_a_plan(launch: &Launch) -> bool {
     let plans = |word: &OsString| ["plan", "apply", "destroy"].iter().any(|it| word == it);
-    summary::evasion(launch).filter(|_| launch.run.wraps && launch.arguments().iter().any(plans))
+    launch.run.wraps && launch.arguments().iter().any(plans)
 }
 
 /// `-detailed-exitcode` reports changes with 2.

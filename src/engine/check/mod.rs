@@ -126,18 +126,17 @@ pub struct Check<'a, 'p> {
 }
 
 impl<'p> Check<'_, 'p> {
-    /// Holds `after` against `before`. Returns the paths of the changes that went away although no
+    /// Holds `after` against `before`, each with its [changes](Self::changes). Returns the paths of the changes that went away although no
     /// claim is about them: they followed from one that is.
     pub fn judge(
         &self,
-        before: Version<'_>,
-        after: Version<'_>,
+        (before, was): (Version<'_>, &Changes),
+        (after, is): (Version<'_>, &Changes),
         claims: &BTreeSet<Claim>,
     ) -> Result<Vec<Vec<Step>>, Objection<'p>> {
-        let (was, is) = (self.changes(before), self.changes(after));
         let has = |intent| claims.iter().filter(move |claim| claim.intent == intent);
         let mut staying = has(Intent::Keep).chain(has(Intent::Pin)).chain(has(Intent::KeepOrder));
-        if staying.any(|claim| claim.among(&is).any(is_definite)) {
+        if staying.any(|claim| claim.among(is).any(is_definite)) {
             return Err(Objection::NotKept);
         }
 
@@ -148,7 +147,7 @@ impl<'p> Check<'_, 'p> {
         }
         // A neighbour's value that is no longer carried over is a change that has gone.
         let has_effect =
-            |claim: &Claim| claim.meets(&is) || (claim.intent == Intent::Ask && claim.meets(&was));
+            |claim: &Claim| claim.meets(is) || (claim.intent == Intent::Ask && claim.meets(was));
         if !in_place.all(has_effect) {
             return Err(Objection::NotChanged);
         }
@@ -158,12 +157,10 @@ impl<'p> Check<'_, 'p> {
             }
             let reshaped = marked(
                 has(Intent::Reshape).chain(has(Intent::ReshapeText)).chain(has(Intent::Defer)),
-                &is,
+                is,
             );
             let added = |change: &&Change| {
-                is_definite(change)
-                    && !is_among(change, &reshaped)
-                    && !is_foreseen(change, &was, &is)
+                is_definite(change) && !is_among(change, &reshaped) && !is_foreseen(change, was, is)
             };
             if let Some(change) = is.iter().find(added) {
                 return Err(Objection::AddsChange(change.path.clone()));
@@ -186,14 +183,14 @@ impl<'p> Check<'_, 'p> {
             }
         }
 
-        let claimed = marked(claims.iter(), &was);
+        let claimed = marked(claims.iter(), was);
         let near: HashSet<&[Slot]> =
             claims.iter().flat_map(|claim| prefixes(&claim.place)).collect();
         let kept_keys: HashSet<_> =
             has(Intent::Keep).filter_map(|claim| claim.place.last()).collect();
 
         let unclaimed =
-            hidden(&was, &is).filter(|change| !is_among(change, &claimed) && !is_open(change, &is));
+            hidden(was, is).filter(|change| !is_among(change, &claimed) && !is_open(change, is));
         let mut followed = Vec::new();
         for change in unclaimed.filter(|_| !before.refused) {
             let is_altered =

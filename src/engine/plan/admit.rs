@@ -8,7 +8,7 @@ use crate::engine::edit::Unmade;
 use crate::engine::proposal::{Pairing, Proposal};
 use crate::engine::report::{Effect, Report};
 use crate::engine::selection::RuleId;
-use crate::engine::walk::changes::Change;
+use crate::engine::walk::changes::{Change, Changes};
 use crate::engine::{Answer, Question};
 use crate::policy::Protection;
 use crate::value::{Block, NoPlace, Strings, Value};
@@ -85,7 +85,8 @@ impl<'p, P> Planner<'_, 'p, P> {
             walk.decode = &[];
         }
         let check = Check { schema, prior: &self.request.prior, walk, protections: &[] };
-        self.screen(&check, &start, &mut proposals);
+        let mut changes = check.changes(start.version());
+        self.screen(&check, (&start, &changes), &mut proposals);
         proposals.sort_by_cached_key(|proposal| rules.binding(proposal.report.rule).len());
 
         let numbers: Vec<usize> = (0..proposals.len()).collect();
@@ -103,9 +104,10 @@ impl<'p, P> Planner<'_, 'p, P> {
             let failure = match realise(self, &start, &chosen.collect::<Vec<_>>()).await {
                 Err(unworkable) => report.clone().stopped(Effect::Dropped, unworkable.reason()),
                 Ok(next) => {
+                    let next_changes = check.changes(next.version());
                     match (Check { protections, ..check }).judge(
-                        draft.version(),
-                        next.version(),
+                        (draft.version(), &changes),
+                        (next.version(), &next_changes),
                         &claims,
                     ) {
                         Err(objection) => stopped(schema, report, &objection),
@@ -117,7 +119,7 @@ impl<'p, P> Planner<'_, 'p, P> {
                             };
                             followed.push((*batch.iter().find(withholds).unwrap_or(first), paths));
                             admitted.extend(batch);
-                            draft = next;
+                            (draft, changes) = (next, next_changes);
                             continue;
                         }
                     }
@@ -146,12 +148,11 @@ impl<'p, P> Planner<'_, 'p, P> {
     fn screen<C>(
         &mut self,
         check: &Check<'_, 'p>,
-        start: &Draft,
+        (start, changes): (&Draft, &Changes),
         proposals: &mut Vec<Proposal<'p, C>>,
     ) {
-        let changes = check.changes(start.version());
         proposals.retain(|Proposal { claim, .. }| {
-            claim.intent.adds() || claim.intent == Intent::Pin || claim.meets(&changes)
+            claim.intent.adds() || claim.intent == Intent::Pin || claim.meets(changes)
         });
         let protected = Check { protections: &self.rules.protections, ..*check }
             .protected_changes(start.version());

@@ -19,12 +19,14 @@ impl PolicyLayer {
             let attribute = covered.rules.schema.attributes.get(name);
             attribute.is_some_and(|it| it.computed && !(it.configurable && it.ty.is_primitive()))
         };
+        // A live value stays sensitive after it has left the configuration.
+        let shows_any = reports.iter().any(|report| !report.sources().is_empty());
+        let marked = if shows_any { self.locator.marked(addresses).await } else { None };
         for report in reports.iter_mut() {
             for attribute in report.sources() {
                 if attribute.is_empty()
                     || self.may_be_sensitive(covered, addresses, &attribute).await
-                    // A live value stays sensitive after it has left the configuration.
-                    || self.locator.marked(addresses).await.is_some_and(|all| all.contains(&(*attribute).into()))
+                    || marked.as_ref().is_some_and(|all| all.contains(&(*attribute).into()))
                     || (is_derived(&attribute) && !self.is_public(covered, addresses).await)
                 {
                     report.withhold();
