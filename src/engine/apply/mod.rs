@@ -282,7 +282,7 @@ impl<'p> Prepared<'p> {
         let ApplyRequest { config: asked, planned, .. } = &self.sent;
         let found = self.found.as_ref().unwrap_or(prior);
         let execution = Execution { written, asked, prior, found, planned, actual };
-        let record = Record::trusted(history, rules, prior, &self.salt);
+        let record = Record::trusted(history, rules, [written, prior], &self.salt);
         next_record(rules, &record, &self.pending, &execution, ending).into()
     }
 

@@ -44,11 +44,11 @@ pub(super) async fn by_blocks<'p>(
     request: &Request,
     provider: &mut impl Provider,
 ) -> Outcome<'p> {
-    let Request { prior, config, written, history, salt, .. } = request;
+    let Request { prior, config, written, history, .. } = request;
     let (Some(stored), false) = (history.record(), prior.is_null() || config.is_null()) else {
         return as_recorded(rules, request, provider).await;
     };
-    let trusted = Record::trusted(history, rules, prior, salt);
+    let trusted = request.trusted_record(rules);
     let is_untrusted = |path: &OwnedPath<'_>| trusted.past(path).basis != Basis::Applied;
     let (mut named, mut is_open, mut failures) = (Vec::new(), false, Vec::new());
     for rule in rules.enforced().filter(|rule| rule.covers(&request.addresses)) {

@@ -65,7 +65,7 @@ impl<'a, 'p, P> Planner<'a, 'p, P> {
         provider: &'a mut P,
         active: Vec<&'p Rule>,
     ) -> Self {
-        let Request { prior, config, written, history, salt, .. } = request;
+        let Request { prior, config, written, .. } = request;
         let ignored =
             written.as_ref().and_then(|written| ignored(&rules.schema, written, config, prior));
         let records = !config.is_null() && OwnedPath::recorded(rules).next().is_some();
@@ -79,7 +79,7 @@ impl<'a, 'p, P> Planner<'a, 'p, P> {
             provider,
             active,
             idle: Vec::new(),
-            record: Record::trusted(history, rules, prior, salt),
+            record: request.trusted_record(rules),
             reports: Vec::new(),
             doubts: Vec::new(),
             stops: Stops::new(request.explains),

@@ -3,9 +3,9 @@
 use super::catch_up::UnrecordedEdit;
 use crate::engine::obstacle::Stop;
 use crate::engine::pending::Pending;
-use crate::engine::record::{History, Salt};
+use crate::engine::record::{History, Record, Salt};
 use crate::engine::report::Report;
-use crate::engine::selection::RuleId;
+use crate::engine::selection::{RuleId, Rules};
 use crate::engine::{Answer, Question};
 use crate::value::{Text, Value};
 
@@ -55,6 +55,12 @@ pub struct Request {
 }
 
 impl Request {
+    /// What its history can vouch for.
+    pub(in crate::engine) fn trusted_record(&self, rules: &Rules<'_>) -> Record {
+        let written = self.written.as_ref().unwrap_or(&self.config);
+        Record::trusted(&self.history, rules, [written, &self.prior], &self.salt)
+    }
+
     /// A request that is never shown, about an object with no past.
     pub fn new(prior: Value, config: Value) -> Self {
         let (history, earlier, salt) = Default::default();

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use smol_str::ToSmolStr;
 
+use super::moves::moves;
 use super::units::{
-    Cut, Index, Row, Unit, Zeros, attributes, deleted_keys, indexes, rows, same_order,
+    Cut, Index, Row, Unit, Zeros, attributes, indexes, recounted_keys, rows, same_order,
     stay_in_order,
 };
 use super::{Digester, Tree};
@@ -204,7 +205,8 @@ impl Advance {
                 matches!(unit.map(|tree| tree?.name()), [Some(ours), Some(its)] if ours != its)
             })
         };
-        let is_reshaped = written != 0 && (written != base || is_renamed(trees.base));
+        let is_reshaped = (written != 0 && (written != base || is_renamed(trees.base)))
+            || moves(Tree::entries(trees.base), Tree::entries(trees.actual)).next().is_some();
         let has_landed =
             self.evidence == Evidence::Success && written == actual && !is_renamed(trees.actual);
         if is_reshaped && !has_landed {
@@ -380,13 +382,13 @@ impl Advance {
         let is_sent = !agree(&|[.., before, planned, _, _]| (before, planned));
         let is_dropped = || self.is_sent(trees) && !self.zeros.shows(trees.actual, trees.planned);
         let is_unplaced = !shows && (self.evidence != Evidence::Success || is_sent || is_dropped());
-        let deleted = deleted_keys(
+        let recounted = recounted_keys(
             rows.iter().map(|&Row { key, at: [written, base, ..], .. }| (key, written, base)),
         );
         for (row, tree) in next.iter_mut().filter(|(row, _)| !row.key.is_empty()) {
             let Trees { written, base, before, .. } = row.unit.into();
             let was_live = before.is_some() || self.evidence != Evidence::Success;
-            let had_no_place = base.is_none_or(Tree::is_unknown) || deleted.contains(row.key);
+            let had_no_place = base.is_some_and(Tree::is_unknown) || recounted.contains(row.key);
             let is_taken_over = written.is_some() && was_live && had_no_place;
             if (is_edited && is_in_doubt) || (is_unplaced && is_taken_over) {
                 *tree = Tree::unknown().clone();

@@ -36,6 +36,8 @@ pub struct Digester<'a> {
     pub is_exact: bool,
     /// Whether the spelling of a number in a document counts. A provider may store another.
     spells: bool,
+    /// Whether an element that holds nothing on the path has its name, too.
+    has_all_names: bool,
     salt: &'a Salt,
     pub path: &'a OwnedPath<'a>,
     walk: Walk<'a>,
@@ -44,7 +46,15 @@ pub struct Digester<'a> {
 impl<'a> Digester<'a> {
     pub fn new(salt: &'a Salt, path: &'a OwnedPath<'a>) -> Self {
         let walk = path.walk(Compared::Config);
-        Self { is_unset: Value::is_null, is_exact: true, spells: true, salt, path, walk }
+        Self {
+            is_unset: Value::is_null,
+            is_exact: true,
+            spells: true,
+            has_all_names: false,
+            salt,
+            path,
+            walk,
+        }
     }
 
     /// What the record holds of a whole configuration.
@@ -89,6 +99,10 @@ impl<'a> Digester<'a> {
 
     pub fn for_states(&self) -> Self {
         Self { is_unset: Value::is_empty, spells: false, ..*self }
+    }
+
+    pub(super) fn with_all_names(&self) -> Self {
+        Self { has_all_names: true, ..*self }
     }
 
     /// What stays the same of a state however Terraform and the SDKs pass it on.
@@ -214,7 +228,8 @@ impl<'a> Digester<'a> {
                         Value::Unknown(..) => Some(Tree::unknown().clone()),
                         _ => self.name(child.config.value),
                     };
-                    let tree = self.tree(child, extent).map(|tree| tree.named(name));
+                    let empty = (self.has_all_names && name.is_some()).then(Tree::hollow);
+                    let tree = self.tree(child, extent).or(empty).map(|tree| tree.named(name));
                     let is_hollow = self.is_exact && !by_index && child.config.value.is_container();
                     let mark = if is_marked && is_there {
                         Some(self.mark(child.config.value))

@@ -9,7 +9,7 @@ use smol_str::format_smolstr;
 
 use super::tree::ELEMENT_NAME;
 use super::units::{
-    Cut, Row, Unit, Zeros, attributes, deleted_keys, indexes, rows, same_order, stay_in_order,
+    Cut, Row, Unit, Zeros, attributes, indexes, recounted_keys, rows, same_order, stay_in_order,
 };
 use super::{Basis, Digester, Token, Tree};
 
@@ -105,10 +105,10 @@ impl Gate {
     fn keeps_order(&self, rows: &[&Row<'_, 5>]) -> bool {
         let ledger =
             rows.iter().map(|&&Row { key, at: [before, _, base, ..], .. }| (key, before, base));
-        let deleted = deleted_keys(ledger.clone());
+        let recounted = recounted_keys(ledger.clone());
         let had_no_place = |row: &&Row<'_, 5>| match row.unit {
             [Some(_), Some(_), base, Some(_), _] => {
-                base.is_none_or(Tree::is_unknown) || deleted.contains(row.key)
+                base.is_some_and(Tree::is_unknown) || recounted.contains(row.key)
             }
             _ => false,
         };

@@ -198,7 +198,7 @@ impl Record {
     pub(super) fn trusted(
         history: &History,
         rules: &Rules<'_>,
-        prior: &Value,
+        [written, prior]: [&Value; 2],
         salt: &Salt,
     ) -> Self {
         let schema = &rules.schema;
@@ -219,7 +219,8 @@ impl Record {
             entry.settle(&digester, Evidence::None, None);
             let trees = [&mut entry.applied, &mut entry.planned].into_iter().flatten();
             for tree in trees.filter(|it| it.has_names() && !old.is_of_earlier_release()) {
-                digester.of_state(schema, prior).iter().for_each(|live| tree.follow(live));
+                let names = [written, prior].map(|it| digester.with_all_names().of(schema, it));
+                tree.follow(names.each_ref().map(Option::as_ref));
             }
             (name, entry)
         };

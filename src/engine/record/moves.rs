@@ -1,31 +1,34 @@
 //! An element of a list without identities is recorded at its index. If it has a name, its past goes
-//! with it when the live list is rearranged.
+//! with it when both the configuration and the live object have it at another.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use smol_str::ToSmolStr;
 
+use super::units::Unit;
 use super::{Token, Tree};
 
 impl Tree {
-    /// Puts each named element at the index at which `live` has it.
-    pub(super) fn follow(&mut self, live: &Self) {
-        match (self, live) {
-            (Self::Attributes(ours), _) => {
+    /// Puts each named element at the index at which both `sides` have it.
+    pub(super) fn follow(&mut self, sides: Unit<'_, 2>) {
+        match self {
+            Self::Attributes(ours) => {
                 for (name, tree) in Arc::make_mut(ours).iter_mut().filter(|it| it.1.has_names()) {
-                    live.attribute(name).into_iter().for_each(|live| tree.follow(live));
+                    tree.follow(sides.map(|side| side?.attribute(name)));
                 }
             }
-            (Self::Entries(ours), Self::Entries(live)) => {
-                let mut all = rearranged(ours, live);
-                let live: HashMap<_, _> = live.iter().map(|(key, tree)| (key, tree)).collect();
+            Self::Entries(ours) => {
+                let sides = sides.map(Self::entries);
+                let mut all = rearranged(ours, sides);
+                let by_key =
+                    sides.map(|it| HashMap::<_, _>::from_iter(it.iter().map(|(a, b)| (a, b))));
                 for (key, tree) in all.iter_mut().filter(|it| it.1.has_names()) {
-                    live.get(key).into_iter().for_each(|live| tree.follow(live));
+                    tree.follow(by_key.each_ref().map(|side| side.get(key).copied()));
                 }
                 *ours = all.into();
             }
-            _ => {}
+            Self::Leaf(_) => {}
         }
     }
 
@@ -35,17 +38,26 @@ impl Tree {
     }
 }
 
-fn rearranged(ours: &[(Token, Tree)], live: &[(Token, Tree)]) -> Vec<(Token, Tree)> {
-    fn name(list: &[(Token, Tree)], at: usize) -> Option<&Tree> {
-        list.get(at)?.1.name()
-    }
+type List = [(Token, Tree)];
+
+fn name(list: &List, at: usize) -> Option<&Tree> {
+    list.get(at)?.1.name()
+}
+
+/// For each named element of `ours` that `live` has at another index, the two indexes.
+pub fn moves(ours: &List, live: &List) -> impl Iterator<Item = (usize, usize)> {
     let recorded =
         BTreeMap::from_iter((0..ours.len()).filter_map(|at| name(ours, at).zip(Some(at))));
-    let moves = Vec::from_iter((0..live.len()).filter_map(|to| {
+    (0..live.len()).filter_map(move |to| {
         let its = name(live, to);
         let from = *recorded.get(its?)?;
         (name(live, from) != its && name(ours, to) != its).then_some((from, to))
-    }));
+    })
+}
+
+fn rearranged(ours: &List, [written, live]: [&List; 2]) -> Vec<(Token, Tree)> {
+    let is_written = |&(_, to): &(usize, usize)| name(written, to) == name(live, to);
+    let moves = Vec::from_iter(moves(ours, live).filter(is_written));
     let mut all = ours.to_vec();
     let length = moves.last().map_or(0, |(_, to)| to + 1);
     all.extend((ours.len()..length).map(|at| (at.to_smolstr(), Tree::bare())));

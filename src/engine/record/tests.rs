@@ -190,7 +190,7 @@ fn a_seal_is_not_held_against_another_version_of_the_provider() {
         let [then, now] = ["size: 2", "size: 3"].map(object);
         let record = Record::assumed(rules, [&then, &then, &then], &Salt::default());
         let basis = |record: Record| {
-            Record::trusted(&record.into(), rules, &now, &Salt::default()).past(path).basis
+            Record::trusted(&record.into(), rules, [&now, &now], &Salt::default()).past(path).basis
         };
         assert_eq!(basis(record.clone()), Basis::Missing);
         assert_eq!(basis(Record { schema: Some(Salt::default()), ..record }), Basis::Applied);

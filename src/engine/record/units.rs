@@ -146,13 +146,13 @@ pub fn stay_in_order<'t>(
             .all(|key| !key.is_empty() && second.any(|it| it == key))
 }
 
-/// The keys that are written less often than the ledger has them, given each entry's indexes in both.
-/// Nothing tells which of equal entries was deleted, and so where those that are left once stood.
-pub fn deleted_keys<'t>(
+/// The keys that are written more or less often than the ledger has them, given each entry's indexes in
+/// both. Nothing tells which of equal entries has come or gone, and so where the others once stood.
+pub fn recounted_keys<'t>(
     entries: impl Iterator<Item = (&'t str, Option<Index>, Option<Index>)>,
 ) -> HashSet<&'t str> {
     entries
-        .filter(|(_, written, base)| written.is_none() && base.is_some())
+        .filter(|(_, written, base)| written.is_some() != base.is_some())
         .map(|it| it.0)
         .collect()
 }

@@ -411,7 +411,17 @@ fn deleting_one_of_two_equal_members_does_not_hand_the_order_to_the_owner() {
 }
 
 #[test]
-fn nor_does_it_once_an_apply_has_dropped_it() {
+fn nor_does_repeating_a_member() {
+    tell("attributes = [hosts]", "
+        apply hosts: [a, b, c]
+        live hosts: [b, a, b]
+        apply hosts: [a, b, a]
+        is hosts: [a, b, a]
+    ");
+}
+
+#[test]
+fn nor_does_a_deletion_that_an_apply_has_dropped() {
     tell("elements = [hosts]", "
         apply hosts: [a, b, a]
         live hosts: [b, a]

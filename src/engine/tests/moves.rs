@@ -39,6 +39,18 @@ fn a_dropped_deletion_arrives_although_the_element_moves_afterwards() {
 }
 
 #[test]
+fn it_arrives_although_it_was_dropped_while_the_element_was_elsewhere() {
+    tell(PORTS, "
+        apply rule: [{name: a, port: 1}]
+        live rule: [{name: b}, {name: a, port: 1}]
+        drops rule
+        apply rule: [{name: a}]
+        apply rule: [{name: b}, {name: a}]
+        is rule: [{name: b}, {name: a}]
+    ");
+}
+
+#[test]
 fn an_owners_value_stays_in_an_element_that_has_moved() {
     tell(PORTS, "
         apply rule: [{name: a, port: 1}, {name: b, port: 2}]
@@ -77,5 +89,16 @@ fn a_removal_goes_with_the_element_and_spares_its_neighbour() {
         live rule: [{name: b, weight: 5}, {name: a, weight: 1}]
         apply rule: [{name: b}, {name: a}]
         is rule: [{name: b, weight: 5}, {name: a, weight: 0}]
+    ");
+}
+
+#[test]
+fn a_move_that_another_rule_keeps_is_no_edit() {
+    tell("attributes = [rule[*].port] AND elements = [rule]; match_by = [rule[*].name]", "
+        apply rule: [{name: a, port: 1}, {name: b, port: 2}]
+        live rule: [{name: x}, {name: a, port: 1}, {name: b, port: 2}]
+        plan rule: [{name: a, port: 1}, {name: b, port: 2}]
+        says None
+        omits record-only
     ");
 }

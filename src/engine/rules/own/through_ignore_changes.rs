@@ -5,7 +5,7 @@ use super::ignore_changes::{Behind, behind};
 use crate::engine::Provider;
 use crate::engine::obstacle::Obstacle;
 use crate::engine::plan::{Outcome, Request, plan};
-use crate::engine::record::{Basis, OwnedPath, Record};
+use crate::engine::record::{Basis, OwnedPath};
 use crate::engine::report::{Effect, Report};
 use crate::engine::selection::Rules;
 use crate::engine::terraform::ignored::with_values_of;
@@ -72,8 +72,8 @@ fn edits<'p>(
     request: &Request,
     unignored: &[Position],
 ) -> Vec<(&'p Rule, Position)> {
-    let Request { prior, config, history, salt, addresses, .. } = request;
-    let record = Record::trusted(history, rules, prior, salt);
+    let Request { prior, config, addresses, .. } = request;
+    let record = request.trusted_record(rules);
     let mut found = Vec::new();
     for owner @ (rule, own) in
         rules.owners().filter(|(it, _)| it.goes_through() && it.covers(addresses))
