@@ -92,5 +92,5 @@ pub fn local() {
         ("no rule matches", &|| set(COMPACT, "local_sensitive_file"), Launch::Proxied),
         ("equivalent rewrites all", &|| set(SPACED, "local_file"), Launch::Proxied),
     ];
-    compare(&lab, &ways, "No changes", rounds(7));
+    compare(&lab, &ways, "No changes", rounds(21));
 }

@@ -97,7 +97,7 @@ impl Forward {
         };
         let provider = self
             .provider
-            .get_or_init(async || start().await.map_err(|error| format!("{error:#}")))
+            .get_or_init(async || Box::pin(start()).await.map_err(|error| format!("{error:#}")))
             .await;
         if first {
             self.started.notify_waiters();

@@ -141,14 +141,24 @@ impl PolicyLayer {
         if covered.is_none() && self.run.unignored.is_empty() && !may_hold_share(&call.message()?) {
             return next.send(call).await;
         }
+        // Boxed, so that the calls which pass straight through do not pay for its size.
+        Box::pin(self.look_into(call, covered.as_deref(), next)).await
+    }
+
+    async fn look_into(
+        &self,
+        call: Call,
+        covered: Option<&Covered>,
+        next: &Stack,
+    ) -> Result<Reply> {
         if call.is_large() {
             memory::free_promptly();
         }
         let (call, private) = Private::strip(call)?;
         // Only a dynamic value can be too deep, and none of these calls changes anything.
         let may_repeat = |it: &&Covered| call.method != Method::Apply && it.rules.ty.has_dynamic();
-        let Some(covered) = covered.as_deref().filter(may_repeat) else {
-            return self.by_method(call, private, covered.as_deref(), next).await;
+        let Some(covered) = covered.filter(may_repeat) else {
+            return self.by_method(call, private, covered, next).await;
         };
         match self.by_method(call.with(call.message()?), private.clone(), Some(covered), next).await
         {
@@ -168,7 +178,6 @@ impl PolicyLayer {
         covered: Option<&Covered>,
         next: &Stack,
     ) -> Result<Reply> {
-        // Boxed, so that the calls which pass straight through do not pay for their size.
         match call.method {
             Method::Read => Box::pin(self.read(call, private, covered, next)).await,
             Method::Plan => Box::pin(self.plan(call, private, covered, next)).await,
@@ -209,7 +218,9 @@ impl Middleware for PolicyLayer {
             Method::ValidateResource if self.is_configured.get() => {
                 Box::pin(self.validate(call, next)).await
             }
-            Method::Read if self.run.task == Task::AdoptRecord => self.store_adoption(&call).await,
+            Method::Read if self.run.task == Task::AdoptRecord => {
+                Box::pin(self.store_adoption(&call)).await
+            }
             Method::Read | Method::Plan | Method::Apply | Method::Import | Method::Move => {
                 self.about_object(call, next).await
             }

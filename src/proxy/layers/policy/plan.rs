@@ -104,7 +104,8 @@ impl PolicyLayer {
             explains: self.run.task == Task::Explain,
         };
         if self.run.task == Task::AdoptCollect {
-            self.collect_adoption(covered, &given, &mut request, &mut asker, next).await?;
+            Box::pin(self.collect_adoption(covered, &given, &mut request, &mut asker, next))
+                .await?;
         }
         let mut outcome = match unignored {
             [] => engine::plan(rules, &request, &mut asker).await,
