@@ -44,26 +44,45 @@ fn name(list: &List, at: usize) -> Option<&Tree> {
     list.get(at)?.1.name()
 }
 
-/// For each named element of `ours` that `live` has at another index, the two indexes.
-pub fn moves(ours: &List, live: &List) -> impl Iterator<Item = (usize, usize)> {
-    let recorded =
-        BTreeMap::from_iter((0..ours.len()).filter_map(|at| name(ours, at).zip(Some(at))));
-    (0..live.len()).filter_map(move |to| {
-        let its = name(live, to);
-        let from = *recorded.get(its?)?;
-        (name(live, from) != its && name(ours, to) != its).then_some((from, to))
-    })
+/// For each name that `live` has, but not everywhere that `ours` has it, its indexes in both.
+pub fn moves<'t>(
+    ours: &'t List,
+    live: &'t List,
+) -> impl Iterator<Item = (&'t Tree, [Vec<usize>; 2])> {
+    let [then, mut now] = [ours, live].map(|list| {
+        let mut indexes: BTreeMap<&Tree, Vec<usize>> = BTreeMap::new();
+        for (its, at) in (0..list.len()).filter_map(|at| name(list, at).zip(Some(at))) {
+            indexes.entry(its).or_default().push(at);
+        }
+        indexes
+    });
+    let moved = then.into_iter().filter(move |(its, from)| !is_at_all(live, its, from));
+    moved.filter_map(move |(its, from)| Some((its, [from, now.remove(its)?])))
 }
 
+fn is_at_all(list: &List, its: &Tree, indexes: &[usize]) -> bool {
+    indexes.iter().all(|at| name(list, *at) == Some(its))
+}
+
+/// Of several elements with one name, any may be the one that is now at an index.
 fn rearranged(ours: &List, [written, live]: [&List; 2]) -> Vec<(Token, Tree)> {
-    let is_written = |&(_, to): &(usize, usize)| name(written, to) == name(live, to);
-    let moves = Vec::from_iter(moves(ours, live).filter(is_written));
+    let (mut left, mut arrived) = (Vec::new(), Vec::new());
+    for (its, [from, to]) in
+        moves(ours, live).filter(|(its, [from, _])| !is_at_all(written, its, from))
+    {
+        let is_written = |at: &usize| name(written, *at) == Some(its);
+        match (from.as_slice(), to.as_slice()) {
+            (&[from], &[to]) if is_written(&to) => {
+                left.push((from, Tree::bare()));
+                arrived.extend(ours.get(from).map(|(_, tree)| (to, tree.clone())));
+            }
+            _ => arrived
+                .extend(to.into_iter().filter(is_written).map(|at| (at, Tree::unknown().clone()))),
+        }
+    }
     let mut all = ours.to_vec();
-    let length = moves.last().map_or(0, |(_, to)| to + 1);
-    all.extend((ours.len()..length).map(|at| (at.to_smolstr(), Tree::bare())));
-    let left = moves.iter().map(|&(from, _)| (from, Tree::bare()));
-    let arrived = moves.iter().filter_map(|&(from, to)| Some((to, ours.get(from)?.1.clone())));
-    for (at, tree) in left.chain(arrived) {
+    for (at, tree) in left.into_iter().chain(arrived) {
+        all.extend((all.len()..=at).map(|index| (index.to_smolstr(), Tree::bare())));
         if let Some(entry) = all.get_mut(at) {
             entry.1 = tree;
         }

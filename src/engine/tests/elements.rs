@@ -294,3 +294,21 @@ fn an_unknown_member_may_be_one_that_the_owner_removed() {
         omits Kept groups[1]
     ");
 }
+
+#[test]
+fn an_edit_of_the_order_puts_no_word_of_the_owners_between_two_of_ours() {
+    tell("elements = [hosts]", "
+        apply hosts: [e, p, g, r]
+        live hosts: [e, p, g, r, f, x]
+        apply hosts: [v, g, r, e, p]
+        is hosts: [v, g, r, e, p, f, x]
+    ");
+    tell("elements = [hosts]", "
+        apply hosts: [e, p]
+        live hosts: [w, f, x, e, p]
+        apply hosts: [e, p, f, q]
+        is hosts: [w, e, p, f, q, x]
+        plan hosts: [e, p, f, q]
+        says None
+    ");
+}

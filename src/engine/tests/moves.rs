@@ -63,6 +63,28 @@ fn an_owners_value_stays_in_an_element_that_has_moved() {
 }
 
 #[test]
+fn an_edit_arrives_among_moved_elements_that_share_a_name() {
+    for edited in ["{name: a, port: 2}, {name: a, port: 2}", "{name: a, port: 2}, {name: a, port: 1}"] {
+        tell(PORTS, &format!("
+            apply rule: [{{name: a, port: 1}}, {{name: a, port: 2}}, {{name: b, port: 3}}]
+            live rule: [{{name: b, port: 3}}, {{name: a, port: 1}}, {{name: a, port: 2}}]
+            apply rule: [{{name: b, port: 3}}, {edited}]
+            is rule: [{{name: b, port: 3}}, {edited}]
+        "));
+    }
+}
+
+#[test]
+fn a_second_element_of_a_name_does_not_get_the_past_of_the_first() {
+    tell(PORTS, "
+        apply rule: [{name: a, port: 1}, {name: b, port: 2}]
+        live rule: [{name: b, port: 2}, {name: a, port: 5}, {name: a, port: 6}]
+        apply rule: [{name: b, port: 2}, {name: a, port: 1}, {name: a, port: 1}]
+        is rule: [{name: b, port: 2}, {name: a, port: 1}, {name: a, port: 1}]
+    ");
+}
+
+#[test]
 fn an_element_without_a_name_does_not_keep_what_an_edit_took_from_another_index() {
     tell(PORTS, "
         apply rule: [{weight: 1, port: 2}, {weight: 2, port: 4}]

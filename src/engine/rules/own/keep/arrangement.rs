@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::Keeper;
 use super::entries::{Entry, Moves};
 use crate::engine::check::{Claim, Intent};
-use crate::engine::edit::{Arrangement, Edit, Op};
+use crate::engine::edit::{Arrangement, Edit, Op, Source};
 use crate::engine::proposal::{Proposal, Reach};
 use crate::engine::record::{Basis, Past, Token};
 use crate::engine::report::Report;
@@ -153,7 +153,11 @@ impl<'p> Keeper<'_, '_, 'p> {
         let report = report.showing(site.node, &numbers(0..live.len()), &numbers(rank(&live)));
         let live_order = !shuffled && order != Order::Free;
         let (add, drop) = Default::default();
-        let plain = Arrangement { from, live: Arc::new(live), live_order, add, drop };
+        let mut plain = Arrangement { from, live: Arc::new(live), live_order, add, drop };
+        if shuffled && order == Order::Edited && self.proposer.heeds_edits {
+            let add = moves.iter().filter_map(|(branch, _)| branch.prior.index()).collect();
+            plain = unsplit(plain, add, site.prior.value);
+        }
         if reorder {
             let op = Op::Arrange(Arrangement { live_order: true, ..plain.clone() });
             let report = report.saying("This is the order of the configured elements.");
@@ -196,6 +200,26 @@ impl<'p> Keeper<'_, '_, 'p> {
             self.proposer.propose(target, Proposal { change: Edit { at, op }, claim, report });
         }
     }
+}
+
+/// Plain values may be the words of a command. If the ones to `add` would come between others than
+/// their `live` neighbours, those at the start stay there, and the rest go last.
+fn unsplit(plain: Arrangement, add: BTreeSet<usize>, live: &Value) -> Arrangement {
+    let start = (0..).find(|index| !add.contains(index));
+    let sources = Arrangement { add, ..plain.clone() }.sources(live);
+    let ours = Vec::from_iter(sources.iter().enumerate().filter_map(|(at, source)| match source {
+        Source::Own(own) => Some((at, *plain.live.get(*own)?)),
+        Source::Live(_) => None,
+    }));
+    let is_split = |&[(left, first), (right, second)]: &[(usize, Option<usize>); 2]| {
+        let between = sources.get(left + 1..right).unwrap_or_default().iter().copied();
+        let was_between = |(a, b): (usize, usize)| (a.min(b) + 1..a.max(b)).map(Source::Live);
+        right > left + 1 && first.zip(second).is_none_or(|pair| !between.eq(was_between(pair)))
+    };
+    if live.children().any(Value::is_container) || !ours.array_windows().any(is_split) {
+        return plain;
+    }
+    Arrangement { live: Arc::new(vec![start; plain.live.len()]), live_order: true, ..plain }
 }
 
 /// The indexes in `list` at which `run` starts.
