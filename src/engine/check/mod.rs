@@ -126,8 +126,8 @@ pub struct Check<'a, 'p> {
 }
 
 impl<'p> Check<'_, 'p> {
-    /// Holds `after` against `before`, each with its [changes](Self::changes). Returns the paths of the changes that went away although no
-    /// claim is about them: they followed from one that is.
+    /// Holds `after` against `before`, each with its [changes](Self::changes). Returns the paths of the
+    /// changes that went away although no claim is about them: they followed from one that is.
     pub fn judge(
         &self,
         (before, was): (Version<'_>, &Changes),

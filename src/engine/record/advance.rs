@@ -7,7 +7,7 @@ use smol_str::ToSmolStr;
 
 use super::moves::moves;
 use super::units::{
-    Cut, Index, Row, Unit, Zeros, attributes, indexes, recounted_keys, rows, same_order,
+    Cut, Index, Row, Unit, Zeros, attributes, contents, indexes, recounted_keys, rows, same_order,
     stay_in_order,
 };
 use super::{Digester, Tree};
@@ -214,12 +214,12 @@ impl Advance {
         }
         let length = if written == 0 { base.max(actual) } else { written };
         let element = |unit: Unit<'_, 7>| {
-            let trees = Trees::from(unit.map(|tree| tree.filter(|tree| !tree.is_mark())));
+            let trees = Trees::from(unit);
             // One in which nothing is written has no name, but what has yet to be deleted keeps its own.
             let name = trees.base.and_then(Tree::name).filter(|_| trees.written.is_none());
             Some(self.of(trees)?.named(name.cloned()))
         };
-        let all = Vec::from_iter(indexes(trees.unit(), length).map(element));
+        let all = Vec::from_iter(contents(trees.unit(), length).map(element));
         let entry = |(index, tree): (usize, Option<Tree>)| {
             let mark = || trees.written?.entry(Some(index)).filter(|it| it.is_mark()).cloned();
             (index.to_smolstr(), tree.or_else(mark).unwrap_or_else(Tree::bare))

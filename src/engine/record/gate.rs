@@ -9,7 +9,7 @@ use smol_str::format_smolstr;
 
 use super::tree::ELEMENT_NAME;
 use super::units::{
-    Cut, Row, Unit, Zeros, attributes, indexes, recounted_keys, rows, same_order, stay_in_order,
+    Cut, Row, Unit, Zeros, attributes, contents, recounted_keys, rows, same_order, stay_in_order,
 };
 use super::{Basis, Digester, Token, Tree};
 
@@ -58,14 +58,12 @@ impl Gate {
     /// An edited element that is no longer live at its index may be live at another. So none may
     /// become what that one was.
     fn by_index(&self, unit @ [_, _, base, ..]: Rewrite<'_>, length: usize) -> bool {
-        let each = |length| {
-            indexes(unit, length).map(|unit| unit.map(|tree| tree.filter(|tree| !tree.is_mark())))
-        };
-        let gone = each(Tree::entries(base).len()).filter_map(|[before, _, base, live, _]| {
-            base.filter(|_| self.is_real() && before != base && live != base)
-        });
+        let gone =
+            contents(unit, Tree::entries(base).len()).filter_map(|[before, _, base, live, _]| {
+                base.filter(|_| self.is_real() && before != base && live != base)
+            });
         let gone = BTreeSet::from_iter(gone);
-        each(length).all(|unit @ [before, after, ..]| {
+        contents(unit, length).all(|unit @ [before, after, ..]| {
             self.admits(unit) && (before == after || after.is_none_or(|it| !gone.contains(it)))
         })
     }

@@ -17,6 +17,7 @@ mod tests;
 mod tree;
 mod units;
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use aws_lc_rs::digest::{SHA256, digest};
@@ -217,9 +218,11 @@ impl Record {
             }
             entry.claimed |= !entry.attempts.is_empty();
             entry.settle(&digester, Evidence::None, None);
+            let names = LazyCell::new(|| {
+                [written, prior].map(|it| digester.with_all_names().of(schema, it))
+            });
             let trees = [&mut entry.applied, &mut entry.planned].into_iter().flatten();
-            for tree in trees.filter(|it| it.has_names() && !old.is_of_earlier_release()) {
-                let names = [written, prior].map(|it| digester.with_all_names().of(schema, it));
+            for tree in trees.filter(|it| !old.is_of_earlier_release() && it.has_names()) {
                 tree.follow(names.each_ref().map(Option::as_ref));
             }
             (name, entry)

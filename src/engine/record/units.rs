@@ -64,6 +64,14 @@ pub fn indexes<const N: usize>(
     (0..length).map(move |index| unit.map(|tree| tree?.entry(Some(index))))
 }
 
+/// The same, without the marks of those that hold nothing.
+pub fn contents<const N: usize>(
+    unit: Unit<'_, N>,
+    length: usize,
+) -> impl Iterator<Item = Unit<'_, N>> {
+    indexes(unit, length).map(|unit| unit.map(|tree| tree.filter(|tree| !tree.is_mark())))
+}
+
 /// Of an entry. A collection may have very many, each with several of these.
 pub type Index = u32;
 

@@ -125,6 +125,10 @@ impl<'a> Writer<'a> {
         [self.text, self.live.text]
     }
 
+    fn spell(&self, wanted: Wanted<'a>, style: Style, in_flow: bool) -> Option<String> {
+        scalar::spell(self.format, wanted.value, wanted.spelling(self.texts()), style, in_flow)
+    }
+
     fn push(&mut self, text: &str) -> Option<()> {
         self.out.push_str(text);
         (self.out.len() <= MAX_DOCUMENT_BYTES).then_some(())
@@ -288,9 +292,7 @@ impl<'a> Writer<'a> {
             let lines = value.as_str().filter(|_| self.block_scalars && column > 0);
             let block =
                 lines.and_then(|text| scalar::yaml_block(text, self.newline, &" ".repeat(column)));
-            return self.push(&block.or_else(|| {
-                scalar::spell(self.format, value, wanted.spelling(self.texts()), style, false)
-            })?);
+            return self.push(&block.or_else(|| self.spell(wanted, style, false))?);
         }
         for (at, part) in parts.iter().enumerate() {
             if at > 0 {
@@ -304,13 +306,7 @@ impl<'a> Writer<'a> {
     fn new_flow(&mut self, wanted: Wanted<'a>, line: Option<&str>, style: Style) -> Option<()> {
         let (value, parts) = (wanted.value, wanted.parts());
         if parts.is_empty() {
-            return self.push(&scalar::spell(
-                self.format,
-                value,
-                wanted.spelling(self.texts()),
-                style,
-                true,
-            )?);
+            return self.push(&self.spell(wanted, style, true)?);
         }
         let (open, close) = if value.items().is_empty() { ("{", "}") } else { ("[", "]") };
         let inner = line.map(|line| [line, self.step].concat());
