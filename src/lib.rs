@@ -31,6 +31,7 @@ use std::process::ExitCode;
 /// Runs as the proxy when launched under a provider's name, and as the command line otherwise.
 #[doc(hidden)]
 pub fn main() -> ExitCode {
+    os::memory::take_small_pages();
     let launched_as = PathBuf::from(std::env::args_os().next().unwrap_or_default());
     let name = launched_as.file_name().unwrap_or_default().to_string_lossy();
     if name.starts_with("terraform-provider-") { proxy::main(&launched_as) } else { cli::main() }
