@@ -12,7 +12,7 @@ const CALLS: usize = 3000;
 
 pub fn run() {
     let mut lab = files(1);
-    // As trueplan has it, so that both providers do the same work.
+    // trueplan then sets no level of its own, so both providers do the same work.
     lab.env("TF_LOG_SDK", "off").policy(&json_rules("local_sensitive_file", 1));
     let proxy = lab.root.join("terraform-provider-local");
     symlink(TRUEPLAN, &proxy).unwrap();

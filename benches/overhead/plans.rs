@@ -9,8 +9,8 @@ use crate::workloads::{self, COMPACT, SPACED, files, json_rules, queues};
 
 enum Launch {
     Plain,
-    /// With the SDK's log off, as trueplan has it. Against this, a ratio is the cost of proxying alone.
-    Quiet,
+    /// With these logs of the SDK off.
+    Quiet(&'static [&'static str]),
     Proxied,
 }
 
@@ -23,7 +23,9 @@ fn compare(lab: &Lab, ways: &[Way<'_>], expected: &str, rounds: usize) {
         prepare();
         let route = if matches!(launch, Launch::Proxied) { lab.proxied() } else { lab.direct() };
         let mut command = route.command(&["plan"]);
-        command.envs(matches!(launch, Launch::Quiet).then_some(("TF_LOG_SDK", "off")));
+        if let Launch::Quiet(logs) = launch {
+            command.envs(logs.iter().map(|name| (name, "off")));
+        }
         let start = Instant::now();
         let outcome = command.run();
         let elapsed = start.elapsed().as_secs_f64();
@@ -83,11 +85,16 @@ pub fn local() {
     let set = |text: &str, resource: &str| {
         _ = lab.var("text", text).policy(&json_rules(resource, 1)).write("../rewrites.jsonl", "")
     };
-    let ways: [Way<'_>; 3] = [
+    let ways: [Way<'_>; 4] = [
         (
             "local, 1,000 files, plain with TF_LOG_SDK=off",
             &|| set(COMPACT, "local_file"),
-            Launch::Quiet,
+            Launch::Quiet(&["TF_LOG_SDK"]),
+        ),
+        (
+            "plain with the SDK's parts off too, as trueplan has them",
+            &|| set(COMPACT, "local_file"),
+            Launch::Quiet(&["TF_LOG_SDK", "TF_LOG_SDK_PROTO", "TF_LOG_SDK_FRAMEWORK"]),
         ),
         ("no rule matches", &|| set(COMPACT, "local_sensitive_file"), Launch::Proxied),
         ("equivalent rewrites all", &|| set(SPACED, "local_file"), Launch::Proxied),

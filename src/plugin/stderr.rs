@@ -14,14 +14,23 @@ const KEPT_BYTES: usize = 8 << 10;
 /// A process that the provider started may hold the pipe for ever.
 const PATIENCE: Duration = Duration::from_millis(300);
 
-/// The variable that stops a provider's SDK from logging, if the CLI would discard those lines.
+/// A part of an SDK that has no level of its own still builds each line, and only then drops it.
+const SDK_LEVELS: [&str; 5] = [
+    "TF_LOG_SDK",
+    "TF_LOG_SDK_PROTO",
+    "TF_LOG_SDK_MUX",
+    "TF_LOG_SDK_FRAMEWORK",
+    "TF_LOG_SDK_HELPER_SCHEMA",
+];
+
+/// The variables that stop a provider's SDK from logging, if the CLI would discard those lines.
 ///
 /// An SDK traces every step unless told otherwise. Writing and parsing that is a third of a large plan.
-pub fn quiet_sdk() -> Option<(&'static str, &'static str)> {
+pub fn quiet_sdk() -> impl Iterator<Item = (&'static str, &'static str)> {
     let is_about_logs = |name: &str| name.starts_with("TF_LOG") || name == "TF_TEMP_LOG_PATH";
     let is_wanted = environment::all()
         .any(|(name, value)| !value.is_empty() && name.to_str().is_some_and(is_about_logs));
-    (!is_wanted).then_some(("TF_LOG_SDK", "off"))
+    SDK_LEVELS.into_iter().filter(move |_| !is_wanted).map(|name| (name, "off"))
 }
 
 pub struct Stderr {

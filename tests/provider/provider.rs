@@ -38,7 +38,12 @@ fn main() {
         _ => panic!("there is no role {role}"),
     };
     let world = world::World::at(folder.into());
-    world.record("launch", json!({ "sdk_log": std::env::var("TF_LOG_SDK").ok(), "data_dir": std::env::var("TF_DATA_DIR").ok() }));
+    let [sdk_log, framework_log, data_dir] =
+        ["TF_LOG_SDK", "TF_LOG_SDK_FRAMEWORK", "TF_DATA_DIR"].map(|name| std::env::var(name).ok());
+    world.record(
+        "launch",
+        json!({ "sdk_log": sdk_log, "framework_log": framework_log, "data_dir": data_dir }),
+    );
     world.switches().crash_if_asked("launch");
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
     runtime.block_on(server::serve(rpc::Provider::new(protocol, resources, world)));

@@ -156,7 +156,9 @@ fn an_sdk_logs_only_if_the_cli_would_show_it() {
         ("TF_LOG_SDK", "warn", json!("warn")),
     ] {
         lab.proxied().command(&["plan"]).env(name, value).run().ok();
-        assert_eq!(lab.cloud.calls("launch").last().unwrap()["sdk_log"], expected, "{name}");
+        let launch = lab.cloud.calls("launch").pop().unwrap();
+        assert_eq!(launch["sdk_log"], expected, "{name}");
+        assert_eq!(launch["framework_log"], json!(value.is_empty().then_some("off")), "{name}");
     }
 
     let lab = Lab::new(Cli::Terraform, &[RANDOM]);
