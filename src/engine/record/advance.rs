@@ -162,6 +162,8 @@ impl Advance {
             {
                 base
             }
+            // What was live before is not there to be removed because a failed apply named it.
+            Evidence::ReadAfterFailure if self.reveals && base.is_none() && !moved => base,
             // A zero that is still there does not show that it was unset.
             Evidence::ReadAfterFailure if shows && actual == base => unknown,
             Evidence::ReadAfterFailure | Evidence::ReadAfterBypass if shows => written,

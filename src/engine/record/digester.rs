@@ -31,8 +31,8 @@ enum Extent {
 pub struct Digester<'a> {
     /// Which values of an attribute count as unset.
     is_unset: fn(&Value) -> bool,
-    /// Whether an entry on the way that holds nothing and a null in a document get a mark, and the
-    /// type of a member and the spelling of a number count. Before version 3 none did.
+    /// Whether an entry on the way that holds nothing, a null in a document, the type of a member
+    /// and the spelling of a number count. Before version 3 none did.
     pub is_exact: bool,
     /// Whether the spelling of a number in a document counts. A provider may store another.
     spells: bool,
@@ -230,11 +230,17 @@ impl<'a> Digester<'a> {
                     };
                     let empty = (self.has_all_names && name.is_some()).then(Tree::hollow);
                     let tree = self.tree(child, extent).or(empty).map(|tree| tree.named(name));
-                    let is_hollow = self.is_exact && !by_index && child.config.value.is_container();
-                    let mark = if is_marked && is_there {
-                        Some(self.mark(child.config.value))
-                    } else {
-                        is_hollow.then(Tree::hollow)
+                    let is_on_the_way = match extent {
+                        Extent::Unowned => child.config.value.is_container(),
+                        _ => is_there,
+                    };
+                    let mark = match extent {
+                        Extent::Named(Progress { inside, .. }) if self.is_null(child, inside) => {
+                            Some(self.null())
+                        }
+                        Extent::Whole if self.is_null(child, true) => Some(self.null()),
+                        _ if is_marked && is_there => Some(self.mark(child.config.value)),
+                        _ => (self.is_exact && !by_index && is_on_the_way).then(Tree::hollow),
                     };
                     (key, tree.or(mark))
                 };
@@ -257,6 +263,21 @@ impl<'a> Digester<'a> {
     pub fn is_there(&self, entry: &Site<'_>) -> bool {
         let counts = || entry.is_element() || (self.is_exact && self.walk.is_in_document(entry));
         entry.config.present && (!entry.config.value.is_null() || counts())
+    }
+
+    /// Whether `entry`, `inside` the path or on the way to it, is a null that is a value like any
+    /// other. It is so in a document, but for what `elements` covers.
+    pub fn is_null(&self, entry: &Site<'_>, inside: bool) -> bool {
+        self.is_exact
+            && !(inside && self.path.elements)
+            && entry.config.present
+            && entry.config.value.is_null()
+            && self.walk.is_in_document(entry)
+    }
+
+    /// The tree of such a null.
+    pub fn null(&self) -> Tree {
+        self.leaf(&NULL)
     }
 
     /// The tree of an entry whose `value` holds nothing.

@@ -88,8 +88,8 @@ impl<'r> Past<'r> {
     }
 
     /// Whether this entry had no value. Version 1 recorded a key whose value is null so.
-    pub fn was_bare(&self) -> bool {
-        self.applied == Some(&Tree::bare())
+    pub fn was_null(&self, digester: &Digester<'_>) -> bool {
+        self.applied.is_some_and(|tree| *tree == Tree::bare() || *tree == digester.null())
     }
 
     pub fn was_undelivered(&self) -> bool {

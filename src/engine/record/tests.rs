@@ -86,7 +86,7 @@ fn a_configuration_is_cut_down_to_the_path() {
         ("attributes = [hosts]", "hosts: [null, a]", "{'hosts':[['0',''],['1','#']]}"),
         ("attributes = [network]", "network: {}", "{'network':{}}"),
         ("attributes = [network.port]", "network: {name: a}", "null"),
-        ("attributes = [manifest.a.b]", "manifest: {a: 1}", "null"),
+        ("attributes = [manifest.a.b]", "manifest: {a: 1}", "{'manifest':[['#',[]]]}"),
         ("attributes = [rule[*].port]", "rule: [{name: a}, {port: 1}]", "{'rule':[['0',''],['1',{'port':'#'}]]}"),
         ("attributes = [rule[0].port]", "rule: [{port: 1}, {port: 1}]", "{'rule':[['0',{'port':'#'}],['1','']]}"),
         ("attributes = [rule[*].port]", "rule: [{name: a}]", "null"),

@@ -139,3 +139,66 @@ fn a_new_element_is_not_taken_for_the_one_that_was_at_its_index() {
         is hosts: ["[{name: x, image: p}, {name: a, image: p}]"]
     "#);
 }
+
+/// What `edited` becomes under `own` once the owner has turned `applied` into `live`, also after an apply that `goes_wrong`.
+fn arrives(own: &str, [applied, live, edited]: [&str; 3], wanted: &str) {
+    for goes_wrong in ["", "drops", "fails"] {
+        let first = match goes_wrong {
+            "" => String::new(),
+            how => format!("{how} hosts\napply hosts: [\"{edited}\"]\n"),
+        };
+        tell(&format!("decode = {{ yaml = [hosts[0]] }}; {own}"), &format!(r#"
+            apply hosts: ["{applied}"]
+            live hosts: ["{live}"]
+            {first}apply hosts: ["{edited}"]
+            is hosts: ["{wanted}"]
+        "#));
+    }
+}
+
+const ABOVE_AN_IMAGE: [&str; 4] = [
+    "attributes = [hosts[0].s[*].image]",
+    "attributes = [hosts[0].s]",
+    "attributes = [hosts[0].s.a]",
+    "elements = [hosts[0].s[*].image]",
+];
+
+#[test]
+fn a_deleted_parent_goes_whatever_it_held() {
+    for own in ABOVE_AN_IMAGE {
+        for held in ["null", "false", "x", "{}", "[]"] {
+            let applied = &format!("{{s: {{a: {held}}}}}");
+            arrives(own, [applied, "{s: {a: {image: [p]}}}", "{s: {}}"], "{s: {}}");
+        }
+    }
+}
+
+#[test]
+fn a_null_takes_the_place_of_what_an_owner_put_below_it() {
+    let (live, nulled) = ("{s: {a: {image: [p]}}}", "{s: {a: null}}");
+    for own in ABOVE_AN_IMAGE {
+        for applied in ["{s: {}}", "{s: {a: {}}}", "{s: {a: {w: 1}}}", "{s: {a: false}}"] {
+            arrives(own, [applied, live, nulled], nulled);
+        }
+    }
+    let own = "attributes = [hosts[0][*].image]";
+    arrives(own, ["[{w: 1}, {image: a}]", "[{image: p}, {image: a}]", "[null, {image: a}]"], "[null, {image: a}]");
+}
+
+#[test]
+fn an_owner_may_fill_a_null_that_was_applied() {
+    for own in ABOVE_AN_IMAGE {
+        let versions = ["{w: 1, s: {a: null}}", "{w: 1, s: {a: {image: [p]}}}", "{w: 2, s: {a: null}}"];
+        arrives(own, versions, "{w: 2, s: {a: {image: [p]}}}");
+    }
+}
+
+#[test]
+fn a_byte_order_mark_is_part_of_the_text() {
+    tell("decode = { yaml = [hosts[0]] }; attributes = [hosts[0].image]", "
+        apply hosts: [\"{image: a}\"]
+        live hosts: [\"{image: b}\"]
+        apply hosts: [\"\u{feff}{image: a}\"]
+        is hosts: [\"\u{feff}{image: b}\"]
+    ");
+}

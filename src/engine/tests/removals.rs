@@ -114,3 +114,23 @@ fn an_element_that_moves_does_not_get_its_neighbours_value_instead() {
         is rule: [{name: b, weight: 0}, {name: a, weight: 5}]
     ");
 }
+
+#[test]
+fn a_failed_apply_does_not_deliver_what_was_live_before_it() {
+    tell_of("reveal", "attributes = [groups]; on_removal = []", "
+        apply
+        live groups: [x]
+        fails groups
+        apply groups: [x, missing]
+        plan
+        omits Revealed
+    ");
+    tell_of("reveal", SIZE, "
+        apply
+        live size: 2
+        fails tags
+        apply size: 2, tags: {a: x}
+        plan
+        omits Revealed
+    ");
+}

@@ -162,6 +162,9 @@ impl<'p> Keeper<'_, '_, 'p> {
             _ => (past, setter),
         };
         let go_on = match (self.walk.compared, setter) {
+            (Compared::Config, _) if self.is_edited_to_null(site, progress, past) => {
+                return self.doubt(site, past);
+            }
             // It is not known yet which live element this is in, and so what its owner has added.
             (Compared::Config, _) if site.doubtful && progress.exact => {
                 self.configured(site, true, past)
@@ -186,6 +189,14 @@ impl<'p> Keeper<'_, '_, 'p> {
             }
             Shape::Map | Shape::Seq => self.entries(site, progress, past, setter),
         }
+    }
+
+    /// Such a null takes the place of all that is below it.
+    fn is_edited_to_null(&self, site: &Site<'_>, progress: Progress, past: &Past<'_>) -> bool {
+        self.path.heeds_edits
+            && !site.doubtful
+            && self.digester.is_null(site, progress.inside)
+            && past.applied != Some(&self.digester.null())
     }
 
     /// Handles what the configuration sets. Returns whether to look inside.
@@ -242,7 +253,8 @@ impl<'p> Keeper<'_, '_, 'p> {
             _ if !self.path.heeds_edits => Truth::Yes,
             (true, Some(_)) => (!past.may_have_been_set()).into(),
             (true, None) => {
-                let was_null = site.config.present && !self.path.elements && past.was_bare();
+                let was_null =
+                    site.config.present && !self.path.elements && past.was_null(&self.digester);
                 let is_unwritten = !self.digester.is_there(site) && !past.may_have_had_entry();
                 ((was_null || is_unwritten) && !self.is_set_by_provider(site)).into()
             }
