@@ -100,7 +100,7 @@ impl Advance {
             return written.cloned();
         }
         let known = base.filter(|base| !base.is_unknown());
-        match Cut::of(&[written, known, actual]) {
+        let next = match Cut::of(&[written, known, actual]) {
             Cut::Leaf | Cut::Members => self.whole(trees),
             Cut::Attributes => {
                 let advanced = |(name, unit): (&Text, Unit<'_, 7>)| {
@@ -110,9 +110,22 @@ impl Advance {
                 let (is_empty, all) = (all.is_empty(), Tree::Attributes(all.into()));
                 (!is_empty || written == Some(&all)).then_some(all)
             }
+            Cut::Indexes if Cut::of(&[written]) == Cut::Members => self.whole(trees),
             Cut::Indexes => self.by_index(trees),
             Cut::Entries => self.entries(trees),
+        };
+        match next.as_ref().is_none_or(Tree::is_mark) && self.may_be_of_another_kind(trees) {
+            true => Some(Tree::unknown().clone()),
+            false => next,
         }
+    }
+
+    /// An empty list or map has no entry whose presence could prove that the live value has become one.
+    fn may_be_of_another_kind(&self, trees: Trees<'_>) -> bool {
+        trees.written.is_some_and(Tree::is_empty)
+            && trees.actual.is_some_and(|actual| Some(actual) != trees.written)
+            && !self.has_moved(trees)
+            && !self.needs_no_change(trees)
     }
 
     fn stays_unknown(&self, trees: Trees<'_>) -> bool {

@@ -230,7 +230,8 @@ impl<'a> Digester<'a> {
                     };
                     let empty = (self.has_all_names && name.is_some()).then(Tree::hollow);
                     let tree = self.tree(child, extent).or(empty).map(|tree| tree.named(name));
-                    let is_on_the_way = match extent {
+                    let is_hollow = match extent {
+                        _ if !self.is_exact || by_index => false,
                         Extent::Unowned => child.config.value.is_container(),
                         _ => is_there,
                     };
@@ -240,7 +241,7 @@ impl<'a> Digester<'a> {
                         }
                         Extent::Whole if self.is_null(child, true) => Some(self.null()),
                         _ if is_marked && is_there => Some(self.mark(child.config.value)),
-                        _ => (self.is_exact && !by_index && is_on_the_way).then(Tree::hollow),
+                        _ => is_hollow.then(Tree::hollow),
                     };
                     (key, tree.or(mark))
                 };

@@ -176,6 +176,7 @@ impl Zeros {
 
     /// Whether `state` has what `wanted` sets. It may have more attributes.
     pub fn shows(&self, state: Option<&Tree>, wanted: Option<&Tree>) -> bool {
+        let is_value = |zero: &Tree| zero.is_empty() || self.0.contains(zero);
         match (state, wanted) {
             _ if state == wanted || wanted.is_some_and(Tree::is_unknown) => true,
             (Some(Tree::Attributes(state)), Some(Tree::Attributes(wanted))) => {
@@ -191,6 +192,8 @@ impl Zeros {
                     |&Row { unit: [wanted, state], .. }: &Row<'_, 2>| self.shows(state, wanted);
                 rows.len() == ours.len() && rows.iter().all(is_shown)
             }
+            // In a document or a dynamic value, `0`, `false` and `[]` can take each other's place.
+            (Some(state), Some(wanted)) if [state, wanted].into_iter().all(is_value) => false,
             _ => self.is_zero(state) && self.is_zero(wanted),
         }
     }

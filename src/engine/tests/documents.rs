@@ -194,6 +194,24 @@ fn an_owner_may_fill_a_null_that_was_applied() {
 }
 
 #[test]
+fn one_empty_value_is_no_proof_that_another_has_arrived() {
+    let document = |member: &str| format!("{{s: {{a: {member}}}}}");
+    for members in [
+        ["1", "0", "false"],
+        ["1", "false", "[]"],
+        ["1", "[]", "{}"],
+        ["{}", "{w: 1}", "[]"],
+        ["[]", "[{w: 1}]", "{}"],
+        ["{}", "{image: p}", "{image: {}}"],
+        ["[{w: 1}]", "[]", "[0]"],
+        ["[{w: 1}]", "[{}]", "[0]"],
+    ] {
+        let [applied, live, edited] = &members.map(document);
+        arrives("attributes = [hosts[0].s]", [applied, live, edited], edited);
+    }
+}
+
+#[test]
 fn a_byte_order_mark_is_part_of_the_text() {
     tell("decode = { yaml = [hosts[0]] }; attributes = [hosts[0].image]", "
         apply hosts: [\"{image: a}\"]
