@@ -126,7 +126,11 @@ impl<'r> Past<'r> {
     /// would then be empty but for an outside change, however the provider spells the configuration.
     pub fn stored_is_planned(&self, digester: &Digester<'_>, site: &Site<'_>) -> bool {
         let planned = site.planned.value;
-        let is = |value: &Value| digester.for_states().whole(site, value).as_ref() == self.applied;
+        let is = |value: &Value| {
+            let is_entry = digester.is_exact && site.node.attribute.is_none();
+            let mark = || (is_entry && value.is_container()).then(|| digester.mark(value));
+            digester.for_states().whole(site, value).or_else(mark).as_ref() == self.applied
+        };
         // The legacy SDK stores null as a zero value, and plans either.
         let zeros = [Value::null(), false.into(), Number::from(0).into()];
         self.basis.is_inferred()

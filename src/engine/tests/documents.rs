@@ -212,6 +212,16 @@ fn one_empty_value_is_no_proof_that_another_has_arrived() {
 }
 
 #[test]
+fn a_new_empty_member_arrives_under_an_inferred_record() {
+    tell("decode = { yaml = [hosts[0]] }; attributes = [hosts[0].s]", r#"
+        direct hosts: ["{s: {w: 1}}"]
+        live hosts: ["{s: {w: 1, a: p}}"]
+        apply hosts: ["{s: {w: 1, a: []}}"]
+        is hosts: ["{s: {w: 1, a: []}}"]
+    "#);
+}
+
+#[test]
 fn a_byte_order_mark_is_part_of_the_text() {
     tell("decode = { yaml = [hosts[0]] }; attributes = [hosts[0].image]", "
         apply hosts: [\"{image: a}\"]
